@@ -15,8 +15,8 @@ from scipy.stats import spearmanr
 import sted
 from sted.accuracy.labelled import read_labelled
 from sted.accuracy.report import accuracy_reports
-from sted.logs.answers import Reading
 from sted.logs.options import LogOptions
+from sted.logs.reading import Reading
 from sted.render import phrases
 from sted.render.accuracy import ranking
 from sted.render.blocks import Block, Heading, Table, to_text

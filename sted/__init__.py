@@ -25,12 +25,12 @@ if TYPE_CHECKING:
     from sted.agreement.planner import plan as plan
     from sted.agreement.report import ConsistencyReport as ConsistencyReport
     from sted.agreement.report import ConsistencyReports as ConsistencyReports
-    from sted.logs.replies import parse as parse
     from sted.metric.comparison import Comparison as Comparison
     from sted.metric.comparison import compare as compare
     from sted.metric.differences import Difference as Difference
     from sted.metric.settings import Settings as Settings
     from sted.render.page import to_html as to_html
+    from sted.replies.parsing import parse as parse
     from sted.sampling.sampler import sample as sample
 
 # Names load on first use, so that `import sted` and `sted --help` stay quick.
@@ -39,7 +39,7 @@ _HOMES = {
     "Comparison": "sted.metric.comparison",
     "Difference": "sted.metric.differences",
     "Settings": "sted.metric.settings",
-    "parse": "sted.logs.replies",
+    "parse": "sted.replies.parsing",
     "consistency": "sted.agreement.measure",
     "consistency_by_group": "sted.agreement.measure",
     "ConsistencyReport": "sted.agreement.report",

@@ -44,6 +44,10 @@ class InvalidOutput(InputError):
         return self.reason
 
 
+class Outage(InvalidOutput):
+    """A call that the model never got to answer: a rate limit, or a network or server error."""
+
+
 class ModelUnavailable(StedError):
     """A model can't be loaded or called."""
 

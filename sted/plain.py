@@ -46,6 +46,15 @@ def printable(value: Any) -> Any:
     return value
 
 
+def is_empty(value: Any) -> bool:
+    """Whether a plain value says nothing: null, blank text, or containers of only those."""
+    if isinstance(value, dict):
+        return all(map(is_empty, value.values()))
+    if isinstance(value, list):
+        return all(map(is_empty, value))
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
 def _copy(value: Any, depth: int, room: list[int]) -> Any:
     kind = type(value)
     if kind is str:

@@ -10,7 +10,7 @@ from typing import Any
 from sted.agreement.figures import paper_figures
 from sted.errors import InputError, InvalidOutput
 from sted.extras import require
-from sted.logs.answers import Reading, read_answer
+from sted.logs.reading import Reading, read_answer
 from sted.logs.run import Run
 from sted.plain import printable
 from sted.semantic_json_tree_consistency import SemanticJsonTreeConsistencyEvaluator

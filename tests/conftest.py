@@ -20,6 +20,9 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# The tests keep the models' results to themselves; `pytest --cache-clear` forgets them.
+os.environ["STED_CACHE"] = str(ROOT / ".pytest_cache" / "d" / "sted")
+
 
 @pytest.fixture(scope="session")
 def root():

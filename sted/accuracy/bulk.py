@@ -14,8 +14,8 @@ from sted.accuracy.results_file import ResultsFile, check_line
 from sted.accuracy.totals import BulkResult, aggregate_from_comparisons
 from sted.errors import InputError
 from sted.files import write_whole
-from sted.logs.columns import cell, find_column, show_names
-from sted.logs.rows import read_rows
+from sted.logs.files.rows import read_rows
+from sted.logs.tables.columns import cell, find_column, show_names
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
 

@@ -13,9 +13,9 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from sted.errors import InputError
-from sted.metric.assign import best_pairs
-from sted.metric.numbers import EXACT_ENOUGH
+from sted.metric.align.assign import best_pairs
 from sted.metric.settings import name_of
+from sted.metric.values.numbers import EXACT_ENOUGH
 from sted.models.embedders import load_embedder
 from sted.models.names import DEFAULT_EMBEDDER
 from sted.plain import printable

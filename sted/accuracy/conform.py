@@ -6,9 +6,8 @@ from typing import Any
 import pydantic
 
 from sted.accuracy.shapes import Shape
-from sted.logs.answers import is_empty
-from sted.metric.tree import Choice
-from sted.plain import printable, to_plain
+from sted.metric.align.tree import Choice
+from sted.plain import is_empty, printable, to_plain
 
 
 def conform(value: Any, shape: Shape, *, validates: bool) -> Any:

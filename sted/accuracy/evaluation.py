@@ -16,13 +16,13 @@ from sted.accuracy.references import read_prediction, read_reference
 from sted.accuracy.result import EvalResult
 from sted.accuracy.shapes import fitted, is_model, is_recursive, shape_of
 from sted.errors import InputError, InvalidOutput, ModelUnavailable
-from sted.logs.answers import Reading
+from sted.logs.reading import Reading
 from sted.logs.run import ABSENT, Run
-from sted.metric.alignment import Engine
+from sted.metric.align.engine import Engine
+from sted.metric.align.tree import Forest, Node
 from sted.metric.comparison import signature_of
 from sted.metric.rules import Rules, RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
-from sted.metric.tree import Forest, Node
 
 PRESETS = ("stickler",)
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sted.accuracy.counts import Counts, total
+from sted.metric.align.match import Match
+from sted.metric.align.tree import Node
 from sted.metric.decision import Decision
-from sted.metric.match import Match
-from sted.metric.tree import Node
 
 RIGHT, WRONG, MISSED = Counts(right=1), Counts(wrong=1), Counts(missed=1)
 INVENTED, EMPTY = Counts(invented=1), Counts(empty=1)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sted.accuracy.counts import Counts, total
 from sted.accuracy.grades import EMPTY, RIGHT, WRONG
 from sted.accuracy.plan import MATCH_THRESHOLD
-from sted.metric.match import Match
-from sted.metric.tree import Node
+from sted.metric.align.match import Match
+from sted.metric.align.tree import Node
 
 _LEAST_ROW_SCORE = 0.01
 

@@ -7,17 +7,18 @@ from typing import Any
 
 from sted.errors import InputError
 from sted.logs import labels
-from sted.logs.columns import column_names, find_column, usual_columns
+from sted.logs.files.rows import Loaded, Row
 from sted.logs.formats.records import Context
 from sted.logs.options import LogOptions
 from sted.logs.read import read_log, read_sources
-from sted.logs.rows import Loaded, Row
 from sted.logs.run import ABSENT, Run
 from sted.logs.sources import open_sources
-from sted.logs.table import HEAD, read_table
+from sted.logs.tables.columns import column_names, find_column, usual_columns
+from sted.logs.tables.table import HEAD, read_table
+from sted.notes import Note
 
 
-def read_labelled(source: Any, options: LogOptions, notes: list[str]) -> Iterator[Run]:
+def read_labelled(source: Any, options: LogOptions, notes: list[Note]) -> Iterator[Run]:
     """The runs of one log. A run without a reference takes its prompt's, if that has just one."""
     if options.references is not None:
         yield from read_log(source, options, notes=notes)
@@ -35,7 +36,7 @@ def read_labelled(source: Any, options: LogOptions, notes: list[str]) -> Iterato
         yield dataclasses.replace(run, expected=known.get(run.prompt_id, ABSENT))
 
 
-def read_joined(first: Any, second: Any, options: LogOptions, notes: list[str]) -> Iterator[Run]:
+def read_joined(first: Any, second: Any, options: LogOptions, notes: list[Note]) -> Iterator[Run]:
     """The runs in `second` with the references in `first`; the other way if the columns say so."""
     references, outputs = (labels.load(each, options, notes) for each in (first, second))
     if _as_references(outputs, options) > _as_references(references, options):
@@ -77,11 +78,11 @@ def _as_references(file: Loaded, options: LogOptions) -> int:
     return _has(file, "expected", options.expected) - _has(file, "output", options.output)
 
 
-def _as_log(file: Loaded, options: LogOptions, notes: list[str]) -> Loaded:
+def _as_log(file: Loaded, options: LogOptions, notes: list[Note]) -> Loaded:
     """Bare records, as rows with an id and an output."""
     if labels.is_keyed(file, options):
         return labels.unkeyed(file, "output")
-    notes.append(f"{file.name}: no output column, so each row but its id is the output")
+    notes.append(Note(f"{file.name}: no output column, so each row but its id is the output"))
     key = labels.id_column([row for _, row in file.rows[:HEAD]], options)
     name = key[0] if options.prompt else "id"
     rows = [

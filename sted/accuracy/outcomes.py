@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from sted.accuracy.counts import Counts, total
 from sted.accuracy.grades import Grade, Part
 from sted.accuracy.references import as_written
+from sted.metric.align.tree import Node
 from sted.metric.differences import field_name
 from sted.metric.rules import escape
-from sted.metric.tree import Node
 from sted.plain import printable
 
 _NON_MATCH_TYPES = {
@@ -19,7 +19,7 @@ _NON_MATCH_TYPES = {
 }
 
 
-class Place(NamedTuple):
+class LeafPlace(NamedTuple):
     """Where a value is in the reference or, if it is not there, in the prediction.
 
     Attributes:
@@ -37,7 +37,7 @@ class Place(NamedTuple):
 class Mistake:
     """One leaf that is wrong, missed or invented."""
 
-    place: Place
+    place: LeafPlace
     grade: Grade
 
     @property
@@ -83,7 +83,7 @@ class FieldResult(NamedTuple):
     similarity: float | None
 
 
-def mistakes(grade: Grade, place: Place = Place()) -> Iterator[Mistake]:  # noqa: B008
+def mistakes(grade: Grade, place: LeafPlace = LeafPlace()) -> Iterator[Mistake]:  # noqa: B008
     if not grade.parts and grade.counts.errors:
         yield Mistake(place, grade)
     for part in grade.parts:
@@ -142,11 +142,11 @@ def _step(grade: Grade, part: Part) -> tuple[Node, int] | None:
     return None
 
 
-def _below(place: Place, container: Node, at: int) -> Place:
+def _below(place: LeafPlace, container: Node, at: int) -> LeafPlace:
     steps = container.place(at)
     if container.type == "array":
         indexed = place.indexed + "".join(f"[{step}]" for step in steps)
     else:
         indexed = ".".join([place.indexed, *steps] if place.indexed else steps)
     pointer = "/".join([place.path, *map(escape, steps)])
-    return Place(pointer, f"{place.field}/{field_name(container, at)}", indexed)
+    return LeafPlace(pointer, f"{place.field}/{field_name(container, at)}", indexed)

@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from sted.errors import InputError, InvalidOutput
-from sted.logs.answers import Reading, is_empty, read_answer
-from sted.logs.replies import parse
+from sted.logs.reading import Reading, read_answer
 from sted.logs.run import Run
+from sted.metric.align.tree import Choice, Node
 from sted.metric.rules import escape
-from sted.metric.tree import Choice, Node
-from sted.plain import to_plain
+from sted.plain import is_empty, to_plain
+from sted.replies.parsing import parse
 
 ANY, OPTIONAL = "$any", "$optional"
 

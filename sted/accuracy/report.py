@@ -12,7 +12,7 @@ from sted.accuracy.figures import count_intervals
 from sted.accuracy.outcomes import Mistake, leaf_counts
 from sted.accuracy.result import EvalResult
 from sted.errors import InputError
-from sted.logs.answers import Reading
+from sted.logs.reading import Reading
 from sted.logs.run import ABSENT, Group, Run
 from sted.render import phrases
 from sted.stats.intervals import mean_interval

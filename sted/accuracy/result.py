@@ -8,8 +8,8 @@ from sted.accuracy.grades import Grade
 from sted.accuracy.headline import headline
 from sted.accuracy.outcomes import FieldResult, Mistake, field_results, mistakes
 from sted.errors import InvalidOutput
-from sted.metric.match import Match
-from sted.metric.tree import Node
+from sted.metric.align.match import Match
+from sted.metric.align.tree import Node
 from sted.render import phrases
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ import pydantic
 from pydantic.fields import FieldInfo
 
 from sted.errors import InputError
-from sted.logs.schemas import schema_check
-from sted.metric.tree import Choice
+from sted.metric.align.tree import Choice
+from sted.replies.schemas import schema_check
 
 Comparator = Callable[[Any, Any], float]
 

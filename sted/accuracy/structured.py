@@ -12,10 +12,10 @@ from sted.accuracy.evaluation import EvalSpec, evaluate
 from sted.accuracy.plan import MATCH_THRESHOLD
 from sted.accuracy.shapes import Comparable, Comparator, shape_of
 from sted.errors import InputError
-from sted.logs.replies import parse
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
 from sted.plain import to_plain
+from sted.replies.parsing import parse
 
 
 def ComparableField(

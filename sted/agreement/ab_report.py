@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from sted.agreement.report import ConsistencyReport
 from sted.metric.differences import Difference
+from sted.notes import Note
 from sted.plain import printable
 from sted.render.ab import ab_blocks
 from sted.render.blocks import Block
@@ -118,7 +119,7 @@ class ABReport(Paged):
     only_before: list[str]
     only_after: list[str]
     warnings: list[str]
-    notes: list[str]
+    notes: list[Note]
     signature: str
     before: ConsistencyReport
     after: ConsistencyReport

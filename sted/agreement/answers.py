@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from sted.agreement.pairs import Copies, Outcomes, Pairs
+from sted.metric.align.tree import Node
 from sted.metric.differences import Difference
-from sted.metric.tree import Node
 from sted.plain import printable
 
 MOST_ANSWERS = 100

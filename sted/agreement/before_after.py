@@ -22,6 +22,7 @@ from sted.logs.read import LogOptions, read_log
 from sted.metric.comparison import signature_of
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
+from sted.notes import Note
 from sted.render.phrases import count
 from sted.stats.changes import FEWEST_MOVES
 
@@ -68,7 +69,7 @@ def compare_sides(
     executor: Executor | None,
     progress: Progress = lambda _: None,
 ) -> ABReport:
-    notes: list[str] = []
+    notes: list[Note] = []
     if log.references is not None:
         log = dataclasses.replace(log, references=read_labels(log, notes))  # once for both sides
     sides = [Side(BEFORE, as_selector(selectors[0])), Side(AFTER, as_selector(selectors[1]))]

@@ -6,9 +6,9 @@ from typing import Any
 
 from sted.agreement.answers import group_answers
 from sted.agreement.pairs import Outcomes
-from sted.metric.match import Match
+from sted.metric.align.match import Match
+from sted.metric.align.tree import Node
 from sted.metric.rules import escape
-from sted.metric.tree import Node
 from sted.plain import printable
 
 Votes = dict[Node, int]  # the most typical run's node comes first

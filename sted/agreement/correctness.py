@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from sted.accuracy.grades import Grader
 from sted.accuracy.outcomes import leaf_counts
 from sted.accuracy.references import read_prediction, read_reference
-from sted.agreement.job import Job, Prompt, content_key
+from sted.agreement.job import Job, PromptRuns, content_key
 from sted.errors import InputError, InvalidOutput
 from sted.logs.run import ABSENT, Run
-from sted.metric.alignment import Engine
-from sted.metric.tree import Node
+from sted.metric.align.engine import Engine
+from sted.metric.align.tree import Node
 from sted.stats.passes import pass_k
 
 _KS = (*range(1, 11), 15, 20, 30, 50, 100)
@@ -42,7 +42,7 @@ UNMARKED = Marks()
 
 
 def mark_prompts(
-    prompts: Sequence[Prompt], job: Job, engine: Engine, by_field: bool
+    prompts: Sequence[PromptRuns], job: Job, engine: Engine, by_field: bool
 ) -> list[Marks]:
     """In a group that has rewards they alone decide: `expected` may leave out harmless steps."""
     references: dict[Hashable, tuple[Any, Node]] = {}
@@ -119,7 +119,7 @@ def _by_references(
     return Marks(pairs.total(), passed, right, predicted, expected, mistaken=shares)
 
 
-def _by_rewards(prompt: Prompt) -> Marks:
+def _by_rewards(prompt: PromptRuns) -> Marks:
     """A run that failed before it could be rewarded is a miss, not a gap."""
     rewards = [
         run.reward or 0.0

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sted.agreement.job import Job, Prompt, read_prompt
+from sted.agreement.job import Job, PromptRuns, read_prompt
 from sted.agreement.pairs import Outcomes, all_pairs, panel
 from sted.agreement.scoring import Scored, score_prompts
 from sted.garbage import collector_paused
 from sted.logs.run import Run
-from sted.metric.alignment import Engine
+from sted.metric.align.engine import Engine
 from sted.metric.differences import Difference
 
 
@@ -57,7 +57,7 @@ def cross_batch(batch: Sequence[tuple[list[Run], list[Run]]], job: Job) -> Cross
 
 
 def _between_typical(
-    prompts: Sequence[Prompt], scored: Sequence[Scored], outcomes: Outcomes
+    prompts: Sequence[PromptRuns], scored: Sequence[Scored], outcomes: Outcomes
 ) -> tuple[Difference, ...]:
     before, after = (
         None if each.result.typical_run is None else prompt.trees[each.result.typical_run]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sted.errors import InvalidOutput
-from sted.logs.answers import Reading, read_answer
+from sted.logs.reading import Reading, read_answer
 from sted.logs.run import ABSENT, Group, Run
+from sted.metric.align.tree import Forest, Node
 from sted.metric.rules import Rules
 from sted.metric.settings import Settings
-from sted.metric.tree import Forest, Node
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Job:
     survey: Survey = field(default_factory=Survey)
 
 
-class Prompt(NamedTuple):
+class PromptRuns(NamedTuple):
     """A prompt's runs with their answers. An invalid run has an error, `ABSENT` and no tree."""
 
     runs: Sequence[Run]
@@ -53,7 +53,7 @@ class Prompt(NamedTuple):
     errors: list[InvalidOutput | None]
 
 
-def read_prompt(runs: Sequence[Run], reading: Reading, forest: Forest) -> Prompt:
+def read_prompt(runs: Sequence[Run], reading: Reading, forest: Forest) -> PromptRuns:
     known: dict[Hashable, tuple[Any, Node | None, InvalidOutput | None]] = {}
     read = []
     for run in runs:
@@ -66,7 +66,7 @@ def read_prompt(runs: Sequence[Run], reading: Reading, forest: Forest) -> Prompt
                 known[key] = ABSENT, None, error.with_traceback(None)
         read.append(known[key])
     values, trees, errors = map(list, zip(*read, strict=True))
-    return Prompt(runs, values, trees, errors)
+    return PromptRuns(runs, values, trees, errors)
 
 
 def content_key(value: Any) -> Hashable:

@@ -14,19 +14,19 @@ from sted.agreement.scoring import score_batch
 from sted.agreement.totals import DetailBudget, GroupTotals
 from sted.errors import InputError
 from sted.garbage import collector_paused
-from sted.logs.answers import Reading
 from sted.logs.grouping import group_runs
 from sted.logs.read import LogOptions, read_log
+from sted.logs.reading import Reading
 from sted.logs.run import Group, Run
 from sted.metric.comparison import signature_of
 from sted.metric.rules import RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
+from sted.notes import Gravity, Note, at_least
 from sted.render import phrases
 
 Progress = Callable[[str], None]
 
 _RUNS_BETWEEN_UPDATES = 10_000
-_GRAVE_NOTES = ("skipped", "some files are equal")
 
 
 class Options(TypedDict, total=False):
@@ -74,7 +74,7 @@ def consistency(
         0.16666666666666666
     """
     job, log = plan_job(rules, settings, options)
-    notes: list[str] = []
+    notes: list[Note] = []
     read = _one_group(read_log(runs, log, notes=notes))
     (report,) = measure(read, job, notes, workers=workers, executor=executor)
     warn_caller(job, report.warnings, notes)
@@ -92,7 +92,7 @@ def consistency_by_group(
 ) -> ConsistencyReports:
     """`consistency` for each model and temperature of a log, or each value of the columns `by`."""
     job, log = plan_job(rules, settings, options)
-    notes: list[str] = []
+    notes: list[Note] = []
     read = read_log(runs, log, notes=notes)
     reports = measure(read, job, notes, workers=workers, executor=executor)
     warn_caller(job, reports[0].warnings, notes)
@@ -113,7 +113,7 @@ def plan_job(rules: RulesLike, settings: Settings | None, options: Any) -> tuple
 def measure(
     runs: Iterable[Run],
     job: Job,
-    notes: list[str],
+    notes: list[Note],
     *,
     workers: int = 1,
     executor: Executor | None = None,
@@ -158,10 +158,10 @@ def _one_group(runs: Iterator[Run]) -> Iterator[Run]:
         yield run
 
 
-def warn_caller(job: Job, report_warnings: list[str], notes: list[str]) -> None:
+def warn_caller(job: Job, report_warnings: list[str], notes: list[Note]) -> None:
     """A caller who reads only a figure must still hear of a dead rule or a skipped line."""
     dead_rules = [each for each in job.rules.warnings(set()) if each in report_warnings]
-    for message in dead_rules + [note for note in notes if note.startswith(_GRAVE_NOTES)]:
+    for message in [*dead_rules, *at_least(Gravity.MISTAKE, notes)]:
         warnings.warn(message, stacklevel=3)
 
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sted.metric.alignment import Engine
+from sted.metric.align.engine import Engine
+from sted.metric.align.match import Match
+from sted.metric.align.tree import Node
 from sted.metric.differences import Difference, differing_fields, findings
 from sted.metric.formulas import PERFECT, Scores
-from sted.metric.match import Match
-from sted.metric.tree import Node
 
 MOST_PAIRS = 10_000  # of distinct runs of one prompt; past it, this many are drawn
 PANEL_RUNS = 50  # what is drawn where every run must meet every other
@@ -63,8 +63,9 @@ class Outcomes:
             if (left, right) not in self._known and (right, left) not in new:
                 new[left, right] = None
         for (left, right), match in zip(new, self.engine.align(list(new)), strict=True):
-            fields, others = differing_fields(match)
-            outcome = Outcome(match, match.scores, fields, others - fields)
+            found = differing_fields(match)
+            fields = {field for field, decision in found if decision.matters}
+            outcome = Outcome(match, match.scores, fields, {field for field, _ in found} - fields)
             self._known[left, right] = self._known[right, left] = outcome
 
     def of(self, left: Node, right: Node) -> Outcome:

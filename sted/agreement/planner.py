@@ -16,10 +16,11 @@ from sted.errors import InputError
 from sted.logs.grouping import group_runs
 from sted.logs.read import read_log
 from sted.logs.run import Group, Run
-from sted.metric.alignment import Engine
+from sted.metric.align.engine import Engine
 from sted.metric.comparison import signature_of
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
+from sted.notes import Note
 from sted.render import phrases
 from sted.render.blocks import Block
 from sted.render.plan import plan_blocks
@@ -84,7 +85,7 @@ def plan(
         max_prompts: How many prompts there are to be had.
     """
     job, log = plan_job(rules, settings, options)
-    notes: list[str] = []
+    notes: list[Note] = []
     goal = {"margin": margin, "change": change, "power": power, "max_prompts": max_prompts}
     result = plan_from(read_log(pilot, log, notes=notes), job, goal)
     warn_caller(job, result.warnings, notes)

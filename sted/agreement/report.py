@@ -9,6 +9,7 @@ from sted.agreement.fields import FieldResult
 from sted.agreement.prompt_result import PromptResult
 from sted.extras import require
 from sted.garbage import collector_paused
+from sted.notes import Note
 from sted.plain import printable
 from sted.render.blocks import Block
 from sted.render.consistency import groups_blocks, report_blocks
@@ -125,7 +126,7 @@ class ConsistencyReports(Paged):
     """
 
     groups: list[ConsistencyReport]
-    notes: list[str]
+    notes: list[Note]
 
     def __iter__(self) -> Iterator[ConsistencyReport]:
         return iter(self.groups)

@@ -10,7 +10,7 @@ from sted.agreement.consensus import Consensus, consensus_of
 from sted.agreement.correctness import Marks, mark_prompts
 from sted.agreement.fields import MOST_EXAMPLES, Blame, Example, blame_of, examples_in
 from sted.agreement.figures import Interval, pair_interval, prompt_figures, sampled_interval
-from sted.agreement.job import Job, Prompt, read_prompt
+from sted.agreement.job import Job, PromptRuns, read_prompt
 from sted.agreement.pairs import (
     MOST_PAIRS,
     TWINS,
@@ -23,10 +23,10 @@ from sted.agreement.pairs import (
 )
 from sted.agreement.prompt_result import PromptResult
 from sted.garbage import collector_paused
-from sted.logs.answers import is_empty
 from sted.logs.run import Group, Run
-from sted.metric.alignment import Engine
-from sted.metric.tree import Node
+from sted.metric.align.engine import Engine
+from sted.metric.align.tree import Node
+from sted.plain import is_empty
 
 # A report's figure: the prompt's figure behind it, a pair's value, and whether invalid runs count.
 _PAIR_MEANS: dict[str, tuple[str, Callable[[Outcome], float], bool]] = {
@@ -72,7 +72,7 @@ def score_batch(batch: Sequence[Sequence[Run]], job: Job) -> Batch:
 
 
 def score_prompts(
-    prompts: Sequence[Prompt], job: Job, outcomes: Outcomes, *, by_field: bool = False
+    prompts: Sequence[PromptRuns], job: Job, outcomes: Outcomes, *, by_field: bool = False
 ) -> list[Scored]:
     copies = [Counter(filter(None, prompt.trees)) for prompt in prompts]
     pairs = [pairs_of(each) for each in copies]
@@ -86,7 +86,7 @@ def score_prompts(
 
 
 def _score(
-    prompt: Prompt,
+    prompt: PromptRuns,
     copies: Copies,
     pairs: Pairs,
     marks: Marks,
@@ -150,13 +150,13 @@ def _score(
     )
 
 
-def _n_empty(prompt: Prompt, copies: Copies) -> int:
+def _n_empty(prompt: PromptRuns, copies: Copies) -> int:
     values = dict(zip(prompt.trees, prompt.values, strict=True))
     return sum([count for tree, count in copies.items() if is_empty(values[tree])])
 
 
 def _consensus(
-    prompt: Prompt, groups: list[list[Node]], copies: Copies, sampled: bool, outcomes: Outcomes
+    prompt: PromptRuns, groups: list[list[Node]], copies: Copies, sampled: bool, outcomes: Outcomes
 ) -> Consensus | None:
     n_runs = len(prompt.runs)
     if sampled:
@@ -166,7 +166,7 @@ def _consensus(
     return consensus_of(votes, n_runs, outcomes) if votes else None
 
 
-def _similarities(prompt: Prompt, n_valid: int, outcomes: Outcomes) -> list[float]:
+def _similarities(prompt: PromptRuns, n_valid: int, outcomes: Outcomes) -> list[float]:
     if n_valid * (n_valid - 1) > 2 * MOST_PAIRS:
         return []
     pairs = itertools.combinations(filter(None, prompt.trees), 2)

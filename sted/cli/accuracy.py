@@ -7,6 +7,7 @@ import click
 from sted.cli.log_options import log_options, reading_options
 from sted.cli.metric_options import metric_options
 from sted.cli.output import Display, display_options, enforce, progress, share, tell
+from sted.notes import Note
 
 
 @click.command("accuracy")
@@ -47,7 +48,7 @@ def command(
         raise click.UsageError("with --references, give one log; `sted ab` compares two")
     schema = reading.schema if isinstance(reading.schema, dict) else None
     spec = EvalSpec(schema, rules, preset, settings=settings)
-    notes: list[str] = []
+    notes: list[Note] = []
     runs = read_joined(file, outputs, log, notes) if outputs else read_labelled(file, log, notes)
     with progress() as update:
         groups = accuracy_reports(runs, spec, reading, update)

@@ -34,7 +34,7 @@ def command(
 
 
 def _read(source: str, lenient: bool, text: bool) -> Any:
-    from sted.logs.replies import parse
+    from sted.replies.parsing import parse
 
     typed_in = source.lstrip().startswith(("{", "[")) and source.rstrip().endswith(("}", "]"))
     name = "the JSON typed in" if typed_in else "stdin" if source == "-" else source

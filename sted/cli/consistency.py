@@ -8,6 +8,7 @@ from sted.cli.log_options import log_options, reading_options
 from sted.cli.metric_options import metric_options
 from sted.cli.output import Display, display_options, enforce, progress, share, telling
 from sted.cli.work_options import work_options
+from sted.notes import Note
 
 
 @click.command("consistency")
@@ -42,7 +43,7 @@ def command(
     from sted.render.consistency import groups_blocks
 
     display.check(*logs)
-    notes: list[str] = []
+    notes: list[Note] = []
     runs = telling(read_log(list(logs), log, notes=notes), notes)
     with progress() as update:
         reports = measure(

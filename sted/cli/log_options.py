@@ -75,8 +75,8 @@ def reading_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_reading(*args: Any, schema: Path | None, **kwargs: Any) -> Any:
-        from sted.logs.answers import Reading
-        from sted.logs.strict_json import decode
+        from sted.logs.reading import Reading
+        from sted.replies.strict_json import decode
 
         given = {name: kwargs.pop(name) for name in ("lenient", "text", "keep_errors")}
         try:

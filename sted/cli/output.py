@@ -18,6 +18,7 @@ import click
 from sted.cli.log_options import Command, with_options
 from sted.errors import InputError
 from sted.files import write_whole
+from sted.notes import Note
 from sted.render.blocks import Block, to_markdown, to_text, visible
 
 Item = TypeVar("Item")
@@ -116,7 +117,7 @@ def tell(messages: Iterable[str], prefix: str = "") -> None:
         click.echo(f"{prefix}{visible(message)}", err=True)
 
 
-def telling(runs: Iterable[Item], notes: list[str]) -> Iterator[Item]:
+def telling(runs: Iterable[Item], notes: list[Note]) -> Iterator[Item]:
     """Pass the runs on, and say how the log was read as soon as it has been."""
     yield from runs
     tell(notes)

@@ -7,6 +7,7 @@ import click
 from sted.cli.log_options import log_options, reading_options
 from sted.cli.metric_options import metric_options
 from sted.cli.output import Display, display_options, progress, telling
+from sted.notes import Note
 
 _FRACTION = click.FloatRange(0, 1, min_open=True)
 
@@ -37,7 +38,7 @@ def command(logs: tuple[str, ...], log: Any, display: Display, **given: Any) -> 
     goal = {name: given.pop(name) for name in ("margin", "change", "power", "max_prompts")}
     if goal["margin"] and goal["change"]:
         raise click.UsageError("give --margin or --change, not both")
-    notes: list[str] = []
+    notes: list[Note] = []
     runs = telling(read_log(list(logs), log, notes=notes), notes)
     with progress() as update:
         plan = plan_from(runs, Job(**given), goal, update)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import sted
 from sted.errors import InvalidOutput
 from sted.extras import require
-from sted.logs.answers import Reading, read_answer
 from sted.logs.formats.evals import inspect_reply
+from sted.logs.reading import Reading, read_answer
 from sted.logs.run import Run
 from sted.metric.rules import RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings

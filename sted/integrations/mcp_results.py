@@ -86,7 +86,7 @@ class VaryingField(_Part):
     example: Example | None
 
 
-class Prompt(_Part):
+class PromptSummary(_Part):
     prompt: Brief
     agreement: Share
     n_answers: int
@@ -107,7 +107,7 @@ class Consistency(_Result):
     n_fields: int
     fields: Annotated[list[VaryingField], AfterValidator(_first)]
     """The fields whose facts differ, the worst first."""
-    worst_prompts: list[Prompt]
+    worst_prompts: list[PromptSummary]
 
 
 class Doubt(_Part):

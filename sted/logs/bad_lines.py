@@ -3,6 +3,7 @@
 import bisect
 
 from sted.errors import InputError
+from sted.notes import Gravity, Note
 
 _SHOWN = 5
 
@@ -10,7 +11,7 @@ _SHOWN = 5
 class BadLines:
     """Raises for each bad line, or with `skip` keeps one note that counts them."""
 
-    def __init__(self, skip: bool, notes: list[str]) -> None:
+    def __init__(self, skip: bool, notes: list[Note]) -> None:
         self._skip = skip
         self._notes = notes
         self.count = 0
@@ -24,14 +25,14 @@ class BadLines:
             raise InputError(f"{where}: {why}. Mend it, or pass --skip-bad-lines") from None
         if not self.count:
             self._index = len(self._notes)
-            self._notes.append("")
+            self._notes.append(Note(""))
         self.count += 1
         if self.count <= _SHOWN:
             self._shown.append(f"{where} ({why})")
         more = f"; and {self.count - _SHOWN:,} more" if self.count > _SHOWN else ""
         lines = "line" if self.count == 1 else "lines"
-        self._notes[self._index] = (
-            f"skipped {self.count:,} bad {lines}: {'; '.join(self._shown)}{more}"
+        self._notes[self._index] = Note(
+            f"skipped {self.count:,} bad {lines}: {'; '.join(self._shown)}{more}", Gravity.MISTAKE
         )
 
     def drop(self, where: str, why: str) -> None:

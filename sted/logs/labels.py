@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sted.errors import InputError, InvalidOutput
-from sted.logs import cells
-from sted.logs.columns import Column, cell, find_column, locate, show_names, usual_columns
-from sted.logs.csv_rows import Cells
-from sted.logs.layout import shown
+from sted.logs.files.csv_rows import Cells
+from sted.logs.files.rows import Loaded, read_rows, source_name
 from sted.logs.options import LogOptions
-from sted.logs.rows import Loaded, read_rows, source_name
 from sted.logs.run import ABSENT, Group, Run
-from sted.logs.strict_json import flaw_in
-from sted.logs.table import HEAD
+from sted.logs.tables import cells
+from sted.logs.tables.columns import Column, cell, find_column, locate, show_names, usual_columns
+from sted.logs.tables.layout import shown
+from sted.logs.tables.table import HEAD
+from sted.notes import Note
+from sted.replies.strict_json import flaw_in
 
 _NO_OUTPUT = InvalidOutput("empty", "there is no output with this id")
 _FLATTENED = re.compile(r"\w+(?:\.\w+)+")  # as pandas names the column of a nested field
@@ -52,7 +53,7 @@ class Labels:
                     )
 
 
-def load(source: Any, options: LogOptions, notes: list[str]) -> Loaded:
+def load(source: Any, options: LogOptions, notes: list[Note]) -> Loaded:
     """A file's rows, held in memory since a pipe can be read only once."""
     if isinstance(source, Loaded):
         return source
@@ -63,7 +64,7 @@ def load(source: Any, options: LogOptions, notes: list[str]) -> Loaded:
     return Loaded(source_name(source), rows)
 
 
-def read_labels(options: LogOptions, notes: list[str]) -> Labels:
+def read_labels(options: LogOptions, notes: list[Note]) -> Labels:
     """From `options.references`: rows with an id, or one object of `{id: reference}`."""
     if isinstance(options.references, Labels):
         return options.references
@@ -81,8 +82,10 @@ def read_labels(options: LogOptions, notes: list[str]) -> Labels:
             f"The columns are {show_names(head)}"
         )
     notes.append(
-        f"{file.name}: id = {shown(key)}, "
-        f"expected = {shown(column) if column else 'the other columns'}"
+        Note(
+            f"{file.name}: id = {shown(key)}, "
+            f"expected = {shown(column) if column else 'the other columns'}"
+        )
     )
     references: dict[str, tuple[str, Any]] = {}
     for where, row in file.rows:

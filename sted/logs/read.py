@@ -7,20 +7,21 @@ from dataclasses import replace
 from typing import Any
 
 from sted.errors import InputError
-from sted.logs.columns import cell, find_column
+from sted.logs.files.rows import Row, read_rows, source_name
 from sted.logs.formats import evals, exchanges
 from sted.logs.formats.bedrock import read_invocations
 from sted.logs.formats.exchanges import Requests
 from sted.logs.formats.langfuse import read_langfuse
 from sted.logs.formats.otel import read_otel
 from sted.logs.formats.records import VIEWS, Context, Record, to_runs
+from sted.logs.formats.runs_file import read_runs
 from sted.logs.labels import read_labels
 from sted.logs.options import LogOptions
-from sted.logs.rows import Row, read_rows, source_name
 from sted.logs.run import Run
-from sted.logs.runs_file import read_runs
 from sted.logs.sources import Source, open_sources
-from sted.logs.table import read_mapping, read_table
+from sted.logs.tables.columns import cell, find_column
+from sted.logs.tables.table import read_mapping, read_table
+from sted.notes import Note
 
 __all__ = ["LogOptions", "cell", "find_column", "read_log", "read_rows"]
 
@@ -43,7 +44,7 @@ _UNKNOWN_PROMPT = "record the model's input too, or name a shared id with --prom
 _FOUND = LogOptions()
 
 
-def read_log(sources: Any, options: LogOptions = _FOUND, *, notes: list[str]) -> Iterator[Run]:
+def read_log(sources: Any, options: LogOptions = _FOUND, *, notes: list[Note]) -> Iterator[Run]:
     """Stream the runs of one or more logs, in any format that sted knows.
 
     Args:
@@ -103,7 +104,7 @@ def _runs(sources: list[Source], context: Context) -> Iterator[Run]:
         rows = (row for source in group for row in source.rows())
         if kind is None:
             list(rows)  # so that its bad lines are counted
-            context.notes.append(f"{_names(group)}: no runs in it")
+            context.notes.append(Note(f"{_names(group)}: no runs in it"))
         elif kind == "table":
             for source in group:
                 yield from read_table(
@@ -112,7 +113,7 @@ def _runs(sources: list[Source], context: Context) -> Iterator[Run]:
         else:
             for name in dict.fromkeys(source.format for source in group):
                 same = [source for source in group if source.format == name]
-                context.notes.append(f"{_names(same)}: read as {name}")
+                context.notes.append(Note(f"{_names(same)}: read as {name}"))
             view = context.options.output
             if view in VIEWS and view not in _VIEWS_OF.get(kind, ()):
                 raise InputError(f"{_names(group)}: a log of this kind has no --output {view}")
@@ -136,7 +137,7 @@ def _exchange_runs(sources: list[Source], asked: list[Source], context: Context)
         for source in sources:
             partner = _partner(source, sources, loaded)
             if partner is not None:
-                context.notes.append(f"{source.name}: its requests are in {partner.name}")
+                context.notes.append(Note(f"{source.name}: its requests are in {partner.name}"))
             yield from exchanges.read_exchanges(
                 source.rows(), loaded[partner] if partner else None, context
             )
@@ -150,16 +151,20 @@ def _exchange_runs(sources: list[Source], asked: list[Source], context: Context)
     for requests in loaded.values():
         if missing := len(requests.all) - len(requests.answered):
             context.notes.append(
-                f"{requests.name}: no response was given for {missing:,} of its requests; "
-                "if they failed, give the batch's error file too, or validity will be too high"
+                Note(
+                    f"{requests.name}: no response was given for {missing:,} of its requests; "
+                    "if they failed, give the batch's error file too, or validity will be too high"
+                )
             )
     if lone_batch and context.options.prompt is None:
         context.notes.append(
-            "no custom_id occurs twice, so the results can't say which runs share a prompt; "
-            "give the batch's input file too, or the results of the same batch run again"
-            if len(counts) == counts.total()
-            else "runs are joined by custom_id; give the batch's input file too, "
-            "to join them by content and to keep temperatures apart"
+            Note(
+                "no custom_id occurs twice, so the results can't say which runs share a prompt; "
+                "give the batch's input file too, or the results of the same batch run again"
+                if len(counts) == counts.total()
+                else "runs are joined by custom_id; give the batch's input file too, "
+                "to join them by content and to keep temperatures apart"
+            )
         )
 
 

@@ -21,6 +21,43 @@ Group = tuple[tuple[str, str | float | bool | None], ...]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Step:
+    """One tool call of an agent.
+
+    Attributes:
+        arguments: A plain value; `ABSENT` where the log has only the tool's name.
+        result: What the tool gave back, as a plain value.
+        failed: The tool reported an error, so the call changed nothing.
+        heard: What the user said since the call before, apart from the prompt itself.
+        read_only: What the log's own definition of the tool says, if it does.
+    """
+
+    tool: str
+    arguments: Any = ABSENT
+    result: Any = ABSENT
+    failed: bool = False
+    heard: str | None = None
+    read_only: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Trajectory:
+    """All that an agent did in one run: its calls in order, if any, and its final answer."""
+
+    steps: tuple[Step, ...]
+    answer: Any = ABSENT
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Usage:
+    """What a run took, as far as its log says. `cost` is in the log's own currency."""
+
+    tokens: float | None = None
+    seconds: float | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Run:
     """One answer to one prompt.
 
@@ -32,6 +69,10 @@ class Run:
         failure: Why the run holds no answer, where its log or its caller says so.
         expected: The reference answer.
         reward: An outside verdict on the run; 1 or more is a pass.
+        trajectory: Where the run is an agent's.
+        variant: Which wording of the prompt was asked, where there are several.
+        identity: What the log says that this very run is, such as a response's id or a run's
+            number. Two runs of a prompt with one identity are one run that was logged twice.
         source: Where the run was read, as `file:line`.
         plain: `output` is known to be a plain value within the limits, so it needs no copy.
     """
@@ -43,6 +84,10 @@ class Run:
     failure: InvalidOutput | None = None
     expected: Any = ABSENT
     reward: float | None = None
+    trajectory: Trajectory | None = None
+    usage: Usage | None = None
+    variant: str | None = None
+    identity: str | None = None
     source: str = ""
     plain: bool = field(default=False, compare=False, repr=False)
 

@@ -3,15 +3,15 @@
 import copy
 from typing import Any
 
-from sted.logs.cells import decode_text
-from sted.logs.columns import usual_columns
 from sted.logs.formats.bedrock import is_invocation
 from sted.logs.formats.evals import is_inspect, is_promptfoo, is_tau_bench
 from sted.logs.formats.exchanges import exchange_format
 from sted.logs.formats.langfuse import is_langfuse
 from sted.logs.formats.otlp import is_otel
 from sted.logs.options import LogOptions
-from sted.logs.responses import dig, listed
+from sted.logs.tables.cells import decode_text
+from sted.logs.tables.columns import usual_columns
+from sted.replies.bodies import dig, listed
 
 _WRAPPERS = frozenset(
     {"data", "runs", "results", "rows", "records", "items", "spans", "traces", "samples"}

@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from sted.errors import InputError
+from sted.logs.files.frames import is_frame
+from sted.logs.files.rows import Row, rows_of, source_name
 from sted.logs.formats.exchanges import exchange_format, is_request_row
 from sted.logs.formats.records import Context
-from sted.logs.frames import is_frame
-from sted.logs.layout import holds_conversations
+from sted.logs.formats.runs_file import MARK
 from sted.logs.options import RECORD_FORMATS, LogOptions
-from sted.logs.rows import Row, rows_of, source_name
-from sted.logs.runs_file import MARK
 from sted.logs.shapes import is_table, own_format, rows_inside
-from sted.logs.strict_json import as_suspect
+from sted.logs.tables.layout import holds_conversations
+from sted.notes import Gravity, Note
+from sted.replies.strict_json import as_suspect
 
 _HEAD = 50  # records that are looked at; the first may all be failed calls
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".eval", ".jsonl.out")
@@ -75,18 +76,18 @@ def open_sources(given: Any, context: Context) -> list[Source]:
     return [Source(item, context, reopen=len(items) > 1) for item in items]
 
 
-def _each_once(items: list[Any], notes: list[str]) -> list[Any]:
+def _each_once(items: list[Any], notes: list[Note]) -> list[Any]:
     """Read twice, a file's runs would agree with their own copies."""
     first: dict[str | int, Any] = {}
     for item in items:
         key = os.path.realpath(item) if _is_path(item) else id(item)
         if key in first:
-            notes.append(f"skipped {source_name(item)}, which is given twice")
+            notes.append(Note(f"skipped {source_name(item)}, which is given twice"))
         first.setdefault(key, item)
     return list(first.values())
 
 
-def _note_copies(paths: list[Any], notes: list[str]) -> None:
+def _note_copies(paths: list[Any], notes: list[Note]) -> None:
     """Equal files are still read, since a steady model can write the same file again."""
     sizes = {path: os.path.getsize(path) for path in paths if os.path.isfile(path)}
     times, first, copies = Counter(sizes.values()), dict[bytes, Any](), []
@@ -96,7 +97,8 @@ def _note_copies(paths: list[Any], notes: list[str]) -> None:
                 original = first.setdefault(hashlib.file_digest(file, "sha256").digest(), path)
             copies += [f"{original} and {path}"] * (original != path)
     if copies:
-        notes.append(f"some files are equal, such as {copies[0]}; a copy inflates agreement")
+        said = f"some files are equal, such as {copies[0]}; a copy inflates agreement"
+        notes.append(Note(said, Gravity.MISTAKE))
 
 
 def _is_path(given: Any) -> bool:
@@ -118,7 +120,7 @@ def _files_in(folder: Path, context: Context) -> list[Path]:
         other = next(iter(sorted(set(files) - set(logs))))
         count = len(files) - len(logs)
         context.notes.append(
-            f"{folder}: left out files of other kinds, such as {other.name}: {count:,}"
+            Note(f"{folder}: left out files of other kinds, such as {other.name}: {count:,}")
         )
     return logs
 

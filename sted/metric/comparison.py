@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from sted.errors import InvalidOutput
 from sted.garbage import collector_paused
-from sted.metric.alignment import Engine
+from sted.metric.align.engine import Engine
+from sted.metric.align.match import Match
 from sted.metric.differences import Difference, findings
-from sted.metric.match import Match
 from sted.metric.rules import Rules, RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
 from sted.plain import to_plain

@@ -25,11 +25,23 @@ CHANGED_CEILING = 0.5
 
 
 class Decision(NamedTuple):
-    """A similarity with its cause. `kind` is None for equal values; `reason` names no side."""
+    """A similarity with its cause. `kind` is None for equal values; `reason` names no side.
+
+    Attributes:
+        sure: False where `matters` is in doubt.
+        compatible: Of `changed` texts: each says what the other doesn't, but both can be true.
+    """
 
     similarity: float
     kind: Kind | None
     reason: str
+    sure: bool = True
+    compatible: bool = False
+
+    @property
+    def conflicts(self) -> bool:
+        """The two sides contradict each other, and don't merely differ in detail."""
+        return self.kind in ("broken", "changed", "moved") and not self.compatible
 
     @property
     def matters(self) -> bool:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from sted.metric.align.match import Match
+from sted.metric.align.reshaping import Stray, reshaped
+from sted.metric.align.tree import Node
 from sted.metric.decision import KINDS_THAT_MATTER, Decision, Kind
-from sted.metric.keys import is_data
-from sted.metric.match import Match
-from sted.metric.reshaping import Stray, reshaped
+from sted.metric.judging.keys import is_data
 from sted.metric.rules import escape
-from sted.metric.tree import Node
 from sted.plain import printable
 
 Side = Literal["left", "right"]
@@ -110,31 +110,30 @@ def findings(match: Match) -> list[Finding]:
     return sorted(found, key=_severity)
 
 
-def differing_fields(match: Match) -> tuple[set[str], set[str]]:
-    """The fields of the `findings` that matter and of those that don't, at a tenth of the cost."""
-    mattering: set[str] = set()
-    others: set[str] = set()
+def differing_fields(match: Match) -> list[tuple[str, Decision]]:
+    """The field and the decision of each of the `findings`, at a tenth of the cost."""
+    found: list[tuple[str, Decision]] = []
     waiting = [(match, "")]
     while waiting:
         (left, right, _, decision, links, left_only, right_only, _), field = each = waiting.pop()
         if decision:
             if decision.kind:
-                (mattering if decision.matters else others).add(field)
+                found.append((field, decision))
             continue
         for i, j, below, key in links:
             if below or key:
                 inner = f"{field}/{min(field_name(left, i), field_name(right, j))}"
                 if key:
-                    (mattering if key.matters else others).add(inner)
+                    found.append((inner, key))
                 if below:
                     waiting.append((below, inner))
         for i in left_only:
-            mattering.add(f"{field}/{field_name(left, i)}")
+            found.append((f"{field}/{field_name(left, i)}", _MISSING))
         for j in right_only:
-            mattering.add(f"{field}/{field_name(right, j)}")
+            found.append((f"{field}/{field_name(right, j)}", _ADDED))
         if _is_reordered(each[0]):
-            others.add(field)
-    return mattering, others
+            found.append((field, _REORDERED))
+    return found
 
 
 def field_name(container: Node, at: int) -> str:

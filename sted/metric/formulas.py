@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sted.metric import keys, prose
-from sted.metric.assign import best_pairs
+from sted.metric.align.assign import best_pairs
+from sted.metric.align.tree import Node
 from sted.metric.decision import (
     EQUAL,
     Decision,
@@ -16,12 +16,12 @@ from sted.metric.decision import (
     TextQuestion,
     changed,
 )
-from sted.metric.entailment import decide_by_entailment
+from sted.metric.judging import keys, prose
+from sted.metric.judging.entailment import decide_by_entailment
 from sted.metric.memo import for_short_texts
 from sted.metric.rules import NO_RULE, Rule
 from sted.metric.settings import Settings
-from sted.metric.tree import Node
-from sted.metric.values import compare_leaves
+from sted.metric.values.leaves import compare_leaves
 from sted.models.embedders import load_embedder
 from sted.models.judge import load_judge
 

@@ -1,0 +1,1 @@
+"""Embedders, judges and their cache."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from sted.errors import ModelUnavailable
 from sted.extras import require
-from sted.logs.responses import Reply, dig, read_bedrock_converse
+from sted.replies.bodies import Reply, dig, read_bedrock_converse
 from sted.sampling.calls import DEFAULT_WORKERS, Call, Provider, failed
 from sted.sampling.faults import judge_error
 

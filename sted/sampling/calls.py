@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from sted.errors import InvalidOutput, ModelUnavailable
-from sted.logs.responses import Reply
 from sted.logs.run import ABSENT
+from sted.replies.bodies import Reply
 from sted.sampling.concurrent import Outcome, call_each
 
 DEFAULT_WORKERS = 4

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from sted.errors import InvalidOutput, ModelUnavailable
-from sted.logs.responses import Reply
+from sted.replies.bodies import Reply
 from sted.sampling.calls import failed
 
 _QUOTA = re.compile(

@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from sted.errors import InputError, ModelUnavailable
-from sted.logs.logged import read_logged
-from sted.logs.responses import Reply
 from sted.plain import to_plain
+from sted.replies.bodies import Reply
+from sted.replies.unwrap import read_logged
 from sted.sampling.calls import Call, Options, Provider, digest
 
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)

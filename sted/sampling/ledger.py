@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sted.errors import InputError
-from sted.logs.responses import Reply
+from sted.logs.formats.runs_file import MARK, VERSION, describe
 from sted.logs.run import ABSENT
-from sted.logs.runs_file import MARK, VERSION, describe
 from sted.plain import printable
+from sted.replies.bodies import Reply
 from sted.sampling.calls import Call, Prompt, digest
 from sted.sampling.redaction import Redactor
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from sted.errors import InputError, InvalidOutput, ModelUnavailable
 from sted.extras import require
-from sted.logs.replies import parse
-from sted.logs.responses import Reply
+from sted.replies.bodies import Reply
+from sted.replies.parsing import parse
 from sted.sampling.calls import Call, Options, Prompt, Provider, Record, failed
 
 DEFAULT_BATCH = 32

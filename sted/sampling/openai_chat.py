@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from sted.errors import InputError, ModelUnavailable
 from sted.extras import require
-from sted.logs.responses import Reply, dig, listed, read_openai_chat
+from sted.replies.bodies import Reply, dig, listed, read_openai_chat
 from sted.sampling.calls import Call, Options, Provider, failed
 from sted.sampling.faults import judge_error, out_of_quota
 

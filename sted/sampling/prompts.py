@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from sted.errors import InputError
-from sted.logs.cells import as_text, content_id
-from sted.logs.rows import read_rows
+from sted.logs.files.rows import read_rows
 from sted.logs.run import ABSENT
+from sted.logs.tables.cells import as_text, content_id
+from sted.notes import Note
 from sted.plain import printable, to_plain
 from sted.sampling.calls import Prompt
 
@@ -22,7 +23,7 @@ _FIELDS = ("id", "prompt", "messages", "system", "tools", "schema", "expected", 
 _ALIASES = {"prompt_id": "id", "input": "prompt", "question": "prompt"}
 
 
-def read_prompts(source: Prompts, warnings: list[str]) -> list[Prompt]:
+def read_prompts(source: Prompts, warnings: list[Note]) -> list[Prompt]:
     """All the prompts, checked before any call is paid for, each with an id of its own."""
     prompts: dict[str, Prompt] = {}
     places: dict[str, str] = {}
@@ -46,8 +47,10 @@ def read_prompts(source: Prompts, warnings: list[str]) -> list[Prompt]:
         raise InputError("there are no prompts")
     if unused:
         warnings.append(
-            f"these fields of the prompts are not used: {', '.join(unused)} "
-            f"(a prompt's fields are {', '.join(_FIELDS)})"
+            Note(
+                f"these fields of the prompts are not used: {', '.join(unused)} "
+                f"(a prompt's fields are {', '.join(_FIELDS)})"
+            )
         )
     return list(prompts.values())
 
@@ -58,7 +61,7 @@ def _name(prompt: Prompt) -> str:
     return content_id(as_text(prompt.text)) if bare else content_id(prompt.digest, prompt.text)
 
 
-def _rows(source: Prompts, warnings: list[str]) -> Iterator[tuple[str, Any]]:
+def _rows(source: Prompts, warnings: list[Note]) -> Iterator[tuple[str, Any]]:
     if isinstance(source, Mapping):
         raise InputError("prompts must be a list or a file; put a single prompt in a list")
     if not isinstance(source, str | os.PathLike):
@@ -76,7 +79,7 @@ def _rows(source: Prompts, warnings: list[str]) -> Iterator[tuple[str, Any]]:
         yield from _records(source, warnings)
 
 
-def _records(file: str | os.PathLike[str], warnings: list[str]) -> Iterable[tuple[str, Any]]:
+def _records(file: str | os.PathLike[str], warnings: list[Note]) -> Iterable[tuple[str, Any]]:
     try:
         return list(read_rows(file, notes=warnings))
     except InputError as error:

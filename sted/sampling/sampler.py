@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from sted.errors import InputError, ModelUnavailable
-from sted.logs.responses import Reply
+from sted.notes import Note
 from sted.plain import printable, to_plain
+from sted.replies.bodies import Reply
 from sted.sampling.calls import Call, Options, Provider
 from sted.sampling.ledger import Ledger
 from sted.sampling.prompts import Prompts, read_prompts
@@ -95,7 +96,7 @@ def sample(
         retries=retries,
     )
     temperatures = _temperatures(temperature)
-    warnings: list[str] = []
+    warnings: list[Note] = []
     asked = read_prompts(prompts, warnings)
     n_runs = len(asked) * len(temperatures) * runs
     if n_runs > MAX_RUNS:
@@ -115,15 +116,17 @@ def sample(
             ledger.enter(row)
         calls = ledger.missing(seed)
         if store.torn and not dry_run:
-            warnings.append(f"{path} ended in half a row, left by a kill; it was removed")
+            warnings.append(Note(f"{path} ended in half a row, left by a kill; it was removed"))
             store.mend()
         if calls and not dry_run:
             tokens = _make(calls, provider, ledger, store, progress or (lambda *_: None))
 
     if own_name.startswith(("python:", "shell:")) and not name and len(calls) < n_runs:
         warnings.append(
-            f"runs of {label} were reused by its name alone; "
-            "if its code has changed, give another name or output file"
+            Note(
+                f"runs of {label} were reused by its name alone; "
+                "if its code has changed, give another name or output file"
+            )
         )
     return Sampled(
         path=path,

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from sted.errors import InvalidOutput, ModelUnavailable
-from sted.logs.responses import Reply
+from sted.replies.bodies import Reply
 from sted.sampling.calls import Call, Options, Provider, failed
 from sted.sampling.function import offered
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from sted.errors import InputError
-from sted.logs.runs_file import MARK, check_row
+from sted.logs.formats.runs_file import MARK, check_row
 
 _ROW_START = f'{{"{MARK}":'.encode()
 _BOM = b"\xef\xbb\xbf"

@@ -7,11 +7,11 @@ import random
 from decimal import Decimal
 
 from sted.errors import InputError, InvalidOutput
-from sted.logs.answers import Reading, read_answer
 from sted.logs.grouping import group_runs
 from sted.logs.read import LogOptions, read_log
-from sted.logs.replies import parse
+from sted.logs.reading import Reading, read_answer
 from sted.plain import to_plain
+from sted.replies.parsing import parse
 from tests.logs import samples as s
 from tests.logs import test_frameworks as frameworks
 

@@ -1,8 +1,8 @@
 import json
 
 from sted.errors import InvalidOutput
-from sted.logs.answers import Reading, read_answer
 from sted.logs.read import LogOptions, read_log
+from sted.logs.reading import Reading, read_answer
 
 
 def jsonl(path, rows):

@@ -6,8 +6,9 @@ import pydantic
 import pytest
 
 from sted.errors import InputError, InvalidOutput
-from sted.logs.answers import Reading, is_empty, read_answer
+from sted.logs.reading import Reading, read_answer
 from sted.logs.run import Run
+from sted.plain import is_empty
 from tests.logs.helpers import outcome
 
 

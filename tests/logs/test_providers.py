@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from sted.errors import InputError
-from sted.logs import responses
+from sted.replies import bodies as responses
 from tests.logs.helpers import calls, jsonl, outcomes, read, sharing
 from tests.logs.samples import anthropic, batch_line, chat, converse, invocation, request, text
 

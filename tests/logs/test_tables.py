@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from sted.errors import InputError
-from sted.logs.answers import Reading
 from sted.logs.read import LogOptions, read_rows
+from sted.logs.reading import Reading
 from sted.logs.run import ABSENT
 from tests.logs.helpers import document, jsonl, outcomes, read, sharing
 

@@ -15,7 +15,7 @@ def test_arrays_that_are_paired_a_block_at_a_time(monkeypatch):
     # Every item has a near twin, so two blocks would want the same partner.
     right = [item | {"count": 2} for item in left[:30]] + [{"sku": f"B-{n}"} for n in range(15)]
     whole = sted.compare(left, right, settings=LEXICAL)
-    monkeypatch.setattr("sted.metric.assign._MOST_CELLS", 45 * 8)
+    monkeypatch.setattr("sted.metric.align.assign._MOST_CELLS", 45 * 8)
     blocks = sted.compare(left, random.Random(0).sample(right, len(right)), settings=LEXICAL)
     assert blocks.score == sted.compare(right, left, settings=LEXICAL).score
     assert 0.7 * whole.score < blocks.score <= whole.score

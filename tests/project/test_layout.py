@@ -11,10 +11,11 @@ import sted
 
 # A part may import only from itself and from the rows above it. The rest are doors, which go last.
 ROWS = [
-    {"errors", "extras", "files", "garbage", "plain", "version"},
+    {"errors", "extras", "files", "garbage", "notes", "plain", "version"},
     {"models"},
     {"metric"},
     {"stats"},
+    {"replies"},
     {"logs"},
     {"render"},
     {"accuracy"},

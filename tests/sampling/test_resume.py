@@ -12,8 +12,8 @@ import pytest
 
 import sted
 from sted.errors import InputError
-from sted.logs.rows import read_rows
-from sted.logs.runs_file import read_runs
+from sted.logs.files.rows import read_rows
+from sted.logs.formats.runs_file import read_runs
 from tests.sampling.stand_in import good
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sted.logs.answers import error_text
+from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context, Record
 from sted.logs.formats.requests import prompt_of, temperature_of
-from sted.logs.logged import read_stream, text_and_stop, unwrap
-from sted.logs.responses import Reply, dig, failed_call, read_message
-from sted.logs.rows import Row
+from sted.notes import Note
+from sted.replies.bodies import Reply, dig, failed_call, read_message
+from sted.replies.failures import error_text
+from sted.replies.unwrap import read_stream, text_and_stop, unwrap
 
 
 def is_invocation(row: dict[str, Any]) -> bool:
@@ -46,7 +47,7 @@ def read_invocations(rows: Iterable[Row], context: Context) -> Iterator[Record]:
                 row=row,
             )
     if others:
-        context.notes.append(f"calls for embeddings or images that were left out: {others:,}")
+        context.notes.append(Note(f"calls for embeddings or images that were left out: {others:,}"))
 
 
 def read_invoked(body: Any) -> Reply:

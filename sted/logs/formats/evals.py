@@ -7,13 +7,14 @@ from pathlib import PurePath
 from typing import Any
 
 from sted.errors import InvalidOutput
-from sted.logs.answers import error_text
-from sted.logs.cells import as_text, decode_text
-from sted.logs.formats.records import Context, Prompt, Record
+from sted.logs.files.rows import Row
+from sted.logs.formats.records import Asked, Context, Record
 from sted.logs.formats.requests import prompt_of
 from sted.logs.formats.traces import steps_of
-from sted.logs.logged import read_logged
-from sted.logs.responses import (
+from sted.logs.run import ABSENT
+from sted.logs.tables.cells import as_text, decode_text
+from sted.notes import Note
+from sted.replies.bodies import (
     Reply,
     dig,
     failed_call,
@@ -22,8 +23,8 @@ from sted.logs.responses import (
     read_openai_chat,
     stop_failure,
 )
-from sted.logs.rows import Row
-from sted.logs.run import ABSENT
+from sted.replies.failures import error_text
+from sted.replies.unwrap import read_logged
 
 _INSPECT_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "True": 1.0, "False": 0.0}
 # As τ-bench names the files that it writes, and those that it publishes.
@@ -44,7 +45,7 @@ def read_inspect(rows: Iterable[Row], context: Context) -> Iterator[Record]:
         name = where.rpartition(":")[0]
         note = f"{name}: the evaluation's status is {log.get('status')}, so epochs may be missing"
         if log.get("status") != "success" and note not in context.notes:
-            context.notes.append(note)
+            context.notes.append(Note(note))
         temperature = dig(log, "plan", "config", "temperature")
         if temperature is None:
             temperature = dig(log, "eval", "model_generate_config", "temperature")
@@ -144,7 +145,7 @@ def read_promptfoo(rows: Iterable[Row], context: Context) -> Iterator[Record]:
             yield Record(
                 source=place,
                 reply=replace(reply, failure=reply.failure or stopped, model=None),
-                prompt=shown and Prompt(content=as_text([raw, variables]), text=shown.text),
+                prompt=shown and Asked(content=as_text([raw, variables]), text=shown.text),
                 model=dig(result, "provider", "label")
                 or dig(result, "provider", "id")
                 or result.get("provider"),
@@ -219,8 +220,10 @@ def read_tau_bench(rows: Iterable[Row], context: Context) -> Iterator[Record]:
         )
     if len(unnamed) > 1:
         context.notes.append(
-            "τ-bench records name no model, so these files are taken to be of one; "
-            "name them MODEL-airline.json or MODEL-retail.json to keep models apart"
+            Note(
+                "τ-bench records name no model, so these files are taken to be of one; "
+                "name them MODEL-airline.json or MODEL-retail.json to keep models apart"
+            )
         )
 
 

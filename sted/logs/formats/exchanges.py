@@ -7,13 +7,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from sted.errors import InputError
-from sted.logs import cells
-from sted.logs.columns import usual_columns
+from sted.logs.files.rows import Row
 from sted.logs.formats.bedrock import read_invoked
-from sted.logs.formats.records import Context, Prompt, Record
+from sted.logs.formats.records import Asked, Context, Record
 from sted.logs.formats.requests import is_request, prompt_of, temperature_of, without_reply
-from sted.logs.logged import read_logged
-from sted.logs.responses import (
+from sted.logs.run import ABSENT
+from sted.logs.tables import cells
+from sted.logs.tables.columns import usual_columns
+from sted.replies.bodies import (
     Reply,
     dig,
     failed_call,
@@ -24,8 +25,7 @@ from sted.logs.responses import (
     read_openai_responses,
     reader_for,
 )
-from sted.logs.rows import Row
-from sted.logs.run import ABSENT
+from sted.replies.unwrap import read_logged
 
 UNKNOWN_PROMPT = (
     "a response does not hold its request. Give the file of requests too (one a line, in the same "
@@ -54,7 +54,7 @@ _RESPONSE_KEYS = ("response", "response_body", "completion", "result", "output",
 class Request:
     """What is kept of a request until its response is read."""
 
-    prompt: Prompt | None = None
+    prompt: Asked | None = None
     model: Any = None
     temperature: Any = None
     labels: dict[str, Any]  # the row's other columns, such as a prompt id or a reference

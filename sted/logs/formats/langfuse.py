@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from sted.logs.cells import as_time, decode_text
+from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context, Record
 from sted.logs.formats.requests import prompt_of, temperature_of
 from sted.logs.formats.traces import Span, continues, read_spans
-from sted.logs.logged import unwrap
-from sted.logs.responses import Reply, dig, failed_call, listed
-from sted.logs.rows import Row
+from sted.logs.tables.cells import as_time, decode_text
+from sted.replies.bodies import Reply, dig, failed_call, listed
+from sted.replies.unwrap import unwrap
 
 NO_CONTENT = "the traces hold no generation with its output; export them with input and output"
 

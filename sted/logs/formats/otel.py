@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from sted.logs.cells import as_time, decode_text
+from sted.logs.files.rows import Row
 from sted.logs.formats.otlp import attributes_of, id_of, items_in, plain_value
 from sted.logs.formats.records import Context, Record
 from sted.logs.formats.requests import prompt_of, temperature_of
 from sted.logs.formats.traces import Span, continues, read_spans
-from sted.logs.logged import unwrap
-from sted.logs.responses import Reply, dig, failed_call, listed, read_message
-from sted.logs.rows import Row
+from sted.logs.tables.cells import as_time, decode_text
+from sted.replies.bodies import Reply, dig, failed_call, listed, read_message
+from sted.replies.unwrap import unwrap
 
 NO_CONTENT = (
     "the spans hold no model call with its messages; capturing them is opt-in. Set "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sted.logs.responses import dig, listed
+from sted.replies.bodies import dig, listed
 
 _ENVELOPES = ("resourceSpans", "batches", "resourceLogs", "resource_spans")
 _SCOPES = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs", "scope_spans")

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sted.errors import InputError
-from sted.logs import cells
 from sted.logs.bad_lines import BadLines
-from sted.logs.columns import cell, locate, show_names
-from sted.logs.logged import read_logged
 from sted.logs.options import LogOptions
-from sted.logs.responses import Reply
 from sted.logs.run import ABSENT, Group, Run
-from sted.logs.strict_json import flaw_in
+from sted.logs.tables import cells
+from sted.logs.tables.columns import cell, locate, show_names
+from sted.notes import Note
+from sted.replies.bodies import Reply
+from sted.replies.strict_json import flaw_in
+from sted.replies.unwrap import read_logged
 
 # Words for --output that choose what a run of an agent is, in place of a column.
 VIEWS = ("steps", "answer", "calls")
@@ -25,15 +26,15 @@ class Context:
 
     options: LogOptions
     bad: BadLines
-    notes: list[str]
+    notes: list[Note]
 
     @classmethod
-    def of(cls, options: LogOptions, notes: list[str]) -> "Context":
+    def of(cls, options: LogOptions, notes: list[Note]) -> "Context":
         return cls(options=options, bad=BadLines(options.skip_bad_lines, notes), notes=notes)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Prompt:
+class Asked:
     """What was asked.
 
     Attributes:
@@ -58,7 +59,7 @@ class Record:
     source: str
     reply: Reply
     own_id: Any = None
-    prompt: Prompt | None = None
+    prompt: Asked | None = None
     model: Any = None
     temperature: Any = None
     expected: Any = ABSENT
@@ -122,7 +123,9 @@ def to_runs(records: Iterable[Record], context: Context, unknown_prompt: str) ->
         yield replace(run, by=by)
     counts["edited"] = sum(len(wordings) > 1 for wordings in versions.values())
     counts["routed"] = groups.routed() if options.by is None else 0
-    context.notes.extend(note.format(counts[name]) for name, note in _NOTES.items() if counts[name])
+    context.notes.extend(
+        Note(note.format(counts[name])) for name, note in _NOTES.items() if counts[name]
+    )
 
 
 _NOTES = {

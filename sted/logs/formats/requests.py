@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sted.logs.cells import as_text
-from sted.logs.formats.records import Prompt
-from sted.logs.responses import dig, listed, text_of
+from sted.logs.formats.records import Asked
+from sted.logs.tables.cells import as_text
+from sted.replies.bodies import dig, listed, text_of
 
 _ASKING = ("messages", "input", "contents", "prompt", "inputText", "message")
 _SETTINGS_HOLDERS = (
@@ -28,16 +28,16 @@ def is_request(body: Any) -> bool:
     return bool(asks) and "model" in body
 
 
-def prompt_of(request: Any) -> Prompt | None:
+def prompt_of(request: Any) -> Asked | None:
     """The prompt in a request body, a list of messages or a text."""
     if not request:
         return None
     if isinstance(request, str):
-        return Prompt(content=as_text(request), text=as_text(request))
+        return Asked(content=as_text(request), text=as_text(request))
     if not isinstance(request, dict):
         request = {"messages": request}
     if not any(name in request for name in _ASKING):  # a function's own arguments
-        return Prompt(content=as_text(request), text=as_text(request))
+        return Asked(content=as_text(request), text=as_text(request))
     content = _content(request)
     for name in _SETTINGS_HOLDERS:
         if isinstance(holder := content.get(name), dict):
@@ -46,7 +46,7 @@ def prompt_of(request: Any) -> Prompt | None:
     if isinstance(messages := content.get(asked), list):
         content[asked] = [_as_sent(message) for message in messages]
     content = {name: value for name, value in content.items() if value not in ({}, [])}
-    return Prompt(content=as_text(content), text=_user_text(messages)) if content else None
+    return Asked(content=as_text(content), text=_user_text(messages)) if content else None
 
 
 def without_reply(messages: Any) -> Any:

@@ -6,7 +6,8 @@ from typing import Any
 
 from sted.errors import InputError
 from sted.logs.formats.records import Context, Record
-from sted.logs.responses import Reply, dig, listed
+from sted.notes import Note
+from sted.replies.bodies import Reply, dig, listed
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -63,14 +64,18 @@ def read_spans(spans: Iterable[Span], context: Context, no_content: str) -> Iter
         if span.records or span.id not in trace:
             trace[span.id] = span
     if repeated:
-        context.notes.append(f"model calls that are in the log twice, and count once: {repeated:,}")
+        context.notes.append(
+            Note(f"model calls that are in the log twice, and count once: {repeated:,}")
+        )
     episodes = [episode for trace in traces.values() for episode in _episodes(trace)]
     if not episodes:
         raise InputError(no_content)
     if unseen := sum(span.failed_unseen for trace in traces.values() for span in trace.values()):
         context.notes.append(
-            f"failed model calls that were left out, as they hold no request: {unseen:,}. "
-            "Validity may be too high"
+            Note(
+                f"failed model calls that were left out, as they hold no request: {unseen:,}. "
+                "Validity may be too high"
+            )
         )
 
     view = context.options.output
@@ -96,13 +101,17 @@ def read_spans(spans: Iterable[Span], context: Context, no_content: str) -> Iter
             )
     if by_name:
         context.notes.append(
-            f"tool calls whose arguments were not recorded: {by_name:,}. "
-            "They are compared by name alone, so agreement may be too high"
+            Note(
+                f"tool calls whose arguments were not recorded: {by_name:,}. "
+                "They are compared by name alone, so agreement may be too high"
+            )
         )
     if any_steps and view is None:
         context.notes.append(
-            "an agent's trace is scored by its tool calls, step by step; "
-            "--output answer scores its last reply, and --output calls each model call"
+            Note(
+                "an agent's trace is scored by its tool calls, step by step; "
+                "--output answer scores its last reply, and --output calls each model call"
+            )
         )
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel, Prefix
 
-from sted.metric.calls import call_members
+from sted.metric.align.calls import call_members
 from sted.render import phrases
 from sted.render.blocks import visible
 from sted.render.page.marks import Marks

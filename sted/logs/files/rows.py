@@ -1,0 +1,242 @@
+"""A file, stream, frame or iterable to its records, each with the place where it was read."""
+
+import gzip
+import io
+import itertools
+import json
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sted.errors import InputError
+from sted.logs.bad_lines import BadLines
+from sted.logs.files.csv_rows import UNDECODED, csv_rows, not_utf8
+from sted.logs.files.frames import frame_rows, is_frame, parquet_rows
+from sted.notes import Note
+from sted.replies.strict_json import TOLERANT, Sound, as_suspect, decode_row, without_depths
+
+Row = tuple[str, dict[str, Any]]
+
+MAX_LINE = 500_000_000  # characters; a whole JSON document may be one line
+
+_BETWEEN_VALUES = re.compile(r"[ \t\r\n\ufeff]*+")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A source that has been read already."""
+
+    name: str
+    rows: list[Row]
+
+
+def read_rows(
+    source: Any,
+    *,
+    format: str | None = None,
+    skip_bad_lines: bool = False,
+    notes: list[Note] | None = None,
+) -> Iterator[Row]:
+    """Stream (`file:line`, record) from JSON Lines, a JSON array, CSV or Parquet, gzipped or not.
+
+    Args:
+        source: A path, "-" for stdin, a pandas frame, or an iterable of dicts.
+        format: "jsonl", "json", "csv" or "parquet", where it should not be recognised.
+        skip_bad_lines: Count unreadable lines in `notes`, and go on.
+        notes: A list to which what the reader should know is appended.
+
+    Raises:
+        InputError: The source, or a line of it, can't be read.
+    """
+    notes = [] if notes is None else notes
+    return rows_of(source, format, BadLines(skip_bad_lines, notes), notes)
+
+
+def source_name(source: Any) -> str:
+    """What messages call a source."""
+    if isinstance(source, str | os.PathLike):
+        return "stdin" if source == "-" else str(source)
+    if isinstance(source, Loaded):
+        return source.name
+    return "frame" if is_frame(source) else "the mapping" if isinstance(source, Mapping) else "rows"
+
+
+def rows_of(source: Any, format: str | None, bad: BadLines, notes: list[Note]) -> Iterator[Row]:
+    """`read_rows`, for a caller that counts the bad lines of several sources together."""
+    values: Iterable[tuple[str, Any]]
+    if isinstance(source, str | os.PathLike):
+        values = _file_values(source, format, bad, notes)
+    elif isinstance(source, Loaded):
+        values = source.rows
+    elif is_frame(source):
+        values = frame_rows(source)
+    elif isinstance(source, Mapping):
+        values = [("mapping", source)]
+    elif isinstance(source, Iterable) and not isinstance(source, bytes):
+        values = ((f"row {number}", row) for number, row in enumerate(source, 1))
+    else:
+        raise InputError(f"a log is a path, a frame or rows, not a {type(source).__name__}")
+    for where, value in values:
+        if isinstance(value, dict):
+            yield where, value
+        elif isinstance(value, Mapping):
+            yield where, dict(value)
+        elif hasattr(value, "model_dump"):  # a response object of a provider's SDK
+            yield where, value.model_dump()
+        else:
+            bad.drop(where, "not a JSON object")
+
+
+def _file_values(
+    source: Any, format: str | None, bad: BadLines, notes: list[Note]
+) -> Iterator[tuple[str, Any]]:
+    name = source_name(source)
+    try:
+        with ExitStack() as stack:
+            stream: Any = (
+                sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))
+            )
+            if not hasattr(stream, "peek"):
+                stream = io.BufferedReader(stream)
+            if stream.peek(2)[:2] == b"\x1f\x8b":
+                stream = gzip.GzipFile(fileobj=stream)
+            magic = stream.peek(4)[:4]
+            if format == "parquet" or magic == b"PAR1":
+                yield from parquet_rows(name, stream)
+            elif magic == b"PK\x03\x04":
+                from sted.logs.files.archives import inspect_archive_rows
+
+                yield from inspect_archive_rows(name, stream, bad)
+            elif magic[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in magic:
+                raise InputError(f"{name}: UTF-16 or binary, not UTF-8 text; save it as UTF-8")
+            else:
+                text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="")
+                try:
+                    yield from _text_values(name, _lines(name, text), format, bad, notes)
+                finally:
+                    if not text.closed:
+                        text.detach()  # stdin is not ours to close
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _lines(name: str, text: io.TextIOWrapper) -> Iterator[str]:
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise InputError(f"{name}: a line is longer than the limit of {MAX_LINE:,} characters")
+        yield line
+
+
+def _text_values(
+    name: str, lines: Iterator[str], format: str | None, bad: BadLines, notes: list[Note]
+) -> Iterator[tuple[str, Any]]:
+    head = list(itertools.islice(lines, 50))
+    layout = format if format in ("jsonl", "json", "csv") else _layout(name, head)
+    lines = itertools.chain(head, lines)
+    if layout == "csv":
+        return csv_rows(name, lines, bad, notes)
+    if layout == "json":
+        return _document_values(name, "".join(lines), bad)
+    return _line_values(name, lines, bad, notes)
+
+
+def _layout(name: str, head: list[str]) -> str:
+    filled = [line for line in head if line.strip()]
+    if not filled:
+        return "jsonl"
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    first = filled[0].strip()
+    whole_objects = any(line.startswith('{"') and line.rstrip()[-1] == "}" for line in filled)
+    if first[0] == "[" and suffix not in (".csv", ".tsv"):
+        return "json" if re.match(r"\[\s*(?:[\[\]{]|\Z)", first) or not whole_objects else "jsonl"
+    if first[0] == "{":
+        goes_on = not whole_objects or (suffix == ".json" and first[-1] in "[{,")
+        spread = first == "{" or (first[-1] != "}" and goes_on and suffix != ".jsonl")
+        return "json" if spread and len(filled) > 1 else "jsonl"
+    if suffix in (".csv", ".tsv"):
+        return "csv"
+    return "jsonl" if whole_objects or suffix in (".jsonl", ".ndjson", ".json") else "csv"
+
+
+def _line_values(
+    name: str, lines: Iterable[str], bad: BadLines, notes: list[Note]
+) -> Iterator[tuple[str, Any]]:
+    value = None
+    for number, line in enumerate(lines, 1):
+        if not (is_ascii := line.isascii()):
+            line = line.lstrip("\ufeff")  # files joined with `cat` keep their byte-order marks
+        if not line or line.isspace():
+            continue
+        where = f"{name}:{number}"
+        try:
+            if not is_ascii and (why := not_utf8(line)):
+                raise ValueError(why)
+            value = decode_row(line)
+        except ValueError as error:
+            from_sample = '{"sted_run"' in line[:12] or (
+                isinstance(value, dict) and "sted_run" in value
+            )
+            if from_sample and line[-1] not in "\r\n":
+                notes.append(
+                    Note(f"{where}: left out a last line that `sted sample` did not finish")
+                )
+            else:
+                bad.drop(where, _fault(error))
+        else:
+            yield where, Sound(value) if type(value) is dict else value
+
+
+def _document_values(name: str, text: str, bad: BadLines) -> Iterator[tuple[str, Any]]:
+    """Each value of a text that holds one or more, and each item of those that are arrays."""
+    if undecoded := UNDECODED.search(text):
+        line = text.count("\n", 0, undecoded.start()) + 1
+        raise InputError(f"{name}:{line}: {not_utf8(undecoded[0])}")
+    line, counted, position = 1, 0, 0
+    expects = "value"  # outside an array; inside one, "first", "item" or "comma"
+    while (position := _skip_space(text, position)) < len(text) or expects != "value":
+        line, counted = line + text.count("\n", counted, position), position
+        mark = text[position : position + 1]
+        if step := _STEPS.get((expects, mark)):
+            expects, position = step, position + 1
+            continue
+        try:
+            if expects == "comma":
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
+            try:
+                value, position = TOLERANT.raw_decode(text, position)
+            except RecursionError:
+                text = text[:position] + without_depths(text[position:])
+                value, position = TOLERANT.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            # Nothing marks where the next record starts, so there is no skipping this.
+            raise InputError(f"{name}:{error.lineno}: {_fault(error)}") from None
+        expects = "value" if expects == "value" else "comma"
+        yield f"{name}:{line}", as_suspect(value)
+
+
+_STEPS = {
+    ("value", "["): "first",
+    ("first", "]"): "value",
+    ("comma", "]"): "value",
+    ("comma", ","): "item",
+}
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _BETWEEN_VALUES.match(text, position)
+    return space.end() if space else position
+
+
+def _fault(error: ValueError) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return str(error)
+    what = error.msg.removesuffix(" at").removesuffix(" starting")
+    found = error.doc[error.pos : error.pos + 20].partition("\n")[0].rstrip()
+    where = f"column {error.colno}, {found!r}" if found else "its end"
+    return f"not valid JSON: {what[0].lower()}{what[1:]} at {where}"

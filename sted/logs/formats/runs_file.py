@@ -1,0 +1,166 @@
+"""The runs file that `sted sample` writes. docs/sampling.md lists its columns."""
+
+import json
+import sys
+import typing
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sted.errors import InputError, InvalidKind, InvalidOutput
+from sted.logs.options import LogOptions
+from sted.logs.run import ABSENT, Group, Run
+from sted.logs.tables import cells
+from sted.logs.tables.columns import cell, locate
+from sted.notes import Note
+
+MARK = "sted_run"
+VERSION = 1
+
+_KINDS = frozenset(typing.get_args(InvalidKind))
+_FOUND = LogOptions()
+_ROLES = ("prompt", "output", "expected", "reward")
+_NOTHING = type(None)
+_COLUMNS: dict[str, tuple[type, ...]] = {
+    "prompt_id": (str,),
+    "prompt": (str, _NOTHING),
+    "model": (str,),
+    "temperature": (int, float, _NOTHING),
+    "run": (int,),
+    "attempt": (int, _NOTHING),
+    "request": (str, _NOTHING),
+    "settings": (dict, _NOTHING),
+    "failure": (dict, _NOTHING),
+}
+
+
+def read_runs(
+    rows: Iterable[tuple[str, dict[str, Any]]], notes: list[Note], options: LogOptions = _FOUND
+) -> Iterator[Run]:
+    """One run for each row, but a failed call that was tried again gives way to its later try.
+
+    Only failed calls are held back, so memory grows with those and with the number of prompts.
+
+    Args:
+        rows: Each row of all the files, after its place as `file:line`.
+        notes: Gains what the user should know, once the rows are used up.
+        options: Columns to read in place of the usual ones.
+
+    Raises:
+        InputError: A row is damaged, or of a newer version.
+    """
+    failed: dict[tuple[Group, str, int], Run] = {}
+    versions: dict[tuple[Group, str], dict[str | None, str]] = {}
+    changed: dict[str, None] = {}
+    retried = 0
+    named = {role: path for role in _ROLES if (path := getattr(options, role))}
+    unseen = dict(named)
+    for source, row in rows:
+        check_row(source, row)
+        by = group_of(row)
+        wordings = versions.setdefault((by, row["prompt_id"]), {})
+        request = row.get("request")
+        if request not in wordings:
+            if wordings:
+                changed[row["prompt_id"]] = None
+            suffix = f" (version {len(wordings) + 1})" if wordings else ""
+            wordings[request] = row["prompt_id"] + suffix
+        failure = row.get("failure")
+        run = Run(
+            prompt_id=wordings[request],
+            prompt=row.get("prompt"),
+            output=row["output"],
+            by=by,
+            failure=InvalidOutput(failure["kind"], failure["reason"]) if failure else None,
+            expected=row.get("expected", ABSENT),
+            source=source,
+        )
+        slot = (run.by, run.prompt_id, row["run"])
+        for role, path in named.items():
+            if (value := cell(row, locate(row, path))) is not ABSENT:
+                unseen.pop(role, None)
+            run = _with(run, role, value)
+        if (earlier := failed.pop(slot, None)) is not None:
+            if (row.get("attempt") or 1) > 1:
+                retried += 1
+            else:  # not a retry, but a run from another file
+                yield earlier
+        if is_failed_call(row):
+            failed[slot] = run
+        else:
+            yield run
+    for role, path in unseen.items():
+        raise InputError(f"no column {path!r} for --{role} in the runs file")
+    yield from failed.values()
+
+    if retried:
+        calls = "1 failed call was" if retried == 1 else f"{retried:,} failed calls were"
+        notes.append(Note(f"{calls} tried again; only a run's last try is counted"))
+    if changed:
+        notes.append(
+            Note(
+                "prompts that were edited between runs count once for each version: "
+                + ", ".join(list(changed)[:5])
+                + (f" and {len(changed) - 5:,} more" if len(changed) > 5 else "")
+            )
+        )
+
+
+def _with(run: Run, role: str, value: Any) -> Run:
+    if role == "output":
+        return replace(run, output=None if value is ABSENT else value)
+    if role == "expected":
+        return replace(run, expected=value)
+    if role == "reward":
+        return replace(run, reward=cells.as_reward(value))
+    if cells.is_blank(value):
+        raise InputError(f"{run.source}: no value in the column that --prompt names")
+    return replace(run, prompt_id=cells.content_id(cells.as_text(value)))
+
+
+def check_row(source: str, row: Any) -> None:
+    """Raise `InputError` unless this version of sted can read the row."""
+    version = row.get(MARK) if isinstance(row, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(f"{source}: this is not a row that `sted sample` wrote")
+    if version > VERSION:
+        raise InputError(
+            f"{source}: this runs file is of version {version}, and this sted reads up to "
+            f"version {VERSION}; upgrade sted"
+        )
+    for name, kinds in _COLUMNS.items():
+        if type(row.get(name)) not in kinds:
+            raise InputError(f"{source}: the row's {name!r} is missing or of the wrong type")
+    if not 0 <= (row.get("temperature") or 0) <= sys.float_info.max:
+        raise InputError(f"{source}: the row's 'temperature' is not a number from 0 up")
+    if "output" not in row:
+        raise InputError(f"{source}: the row has no 'output'")
+    if (failure := row.get("failure")) is not None and not (
+        str(failure.get("kind")) in _KINDS and isinstance(failure.get("reason"), str)
+    ):
+        raise InputError(f"{source}: the row's 'failure' needs a known 'kind' and a 'reason'")
+
+
+def is_failed_call(row: Mapping[str, Any]) -> bool:
+    """No reply came. A cut-off reply or a refusal is a reply, and is never asked for again."""
+    return bool(row.get("failure")) and row["failure"]["kind"] == "failed_call"
+
+
+def group_of(row: Mapping[str, Any]) -> Group:
+    """The model, the temperature ("default" for the provider's own), and any chosen settings."""
+    temperature = row.get("temperature")
+    group: Group = (
+        ("model", row["model"]),
+        ("temperature", "default" if temperature is None else float(temperature)),
+    )
+    if settings := row.get("settings"):
+        group += (("settings", describe(settings)),)
+    return group
+
+
+def describe(settings: Mapping[str, Any]) -> str:
+    """Settings as one line, the same for any key order."""
+    return " ".join(
+        f"{name}={json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)}"
+        for name, value in sorted(settings.items())
+    )

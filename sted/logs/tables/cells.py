@@ -1,0 +1,135 @@
+"""What a log's values mean as a prompt's id, a group's setting, a reference or a reward."""
+
+import hashlib
+import json
+import math
+import re
+import unicodedata
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from sted.errors import InputError, InvalidOutput
+from sted.logs.run import ABSENT
+from sted.replies.lenient import respell
+from sted.replies.strict_json import decode, decode_row
+
+_LONGEST_ID = 200
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,7})(?:\.(?:0|[0-9]{0,5}[1-9]))?")
+_NOTHING = {"", "none", "null", "nan", "n/a", "na"}
+_VERDICTS = dict.fromkeys(["true", "pass", "passed", "yes", "correct", "success"], 1.0) | (
+    dict.fromkeys(["false", "fail", "failed", "no", "incorrect", "failure"], 0.0)
+)
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a cell holds nothing."""
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or value is ABSENT or (isinstance(value, float) and math.isnan(value))
+
+
+def as_text(value: Any) -> str:
+    """One spelling for a value: 7, 7.0 and "7" are alike, and so is any order of keys."""
+    if isinstance(value, str):
+        return value.strip().replace("\r\n", "\n")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if not isinstance(value, dict | list | tuple):
+        return str(value)
+    try:
+        return json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
+    except (RecursionError, TypeError, ValueError):
+        raise InputError("a prompt or a setting is nested too deeply, or is not JSON") from None
+
+
+def content_id(content: str, label: str | None = None) -> str:
+    """A prompt's id from its content: the text itself if short, else its start and a hash."""
+    if label in (None, content) and len(content) <= _LONGEST_ID:
+        return content
+    digest = hashlib.sha256(content.encode("utf-8", "surrogatepass")).hexdigest()[:12]
+    return f"{' '.join((label or content)[:200].split())[:48]} #{digest}"
+
+
+def as_setting(value: Any) -> str | float | bool | None:
+    """A value by which runs are grouped."""
+    if is_blank(value):
+        return None
+    finite = isinstance(value, float) and math.isfinite(value)
+    return value if finite or isinstance(value, int) else as_text(value)
+
+
+def as_temperature(value: Any) -> str | float | bool | None:
+    """A temperature: 0, 0.0 and "0" are one, as are 0.7, "0,7" and a 32-bit 0.699999988."""
+    number = _number(value)
+    if number is not None:
+        return round(number, 6) + 0.0
+    return (
+        None if isinstance(value, str) and value.strip().lower() in _NOTHING else as_setting(value)
+    )
+
+
+def as_named(name: str, value: Any) -> str | float | bool | None:
+    """The value of the setting `name`."""
+    if name.lower().endswith(("temperature", "temp")):
+        return as_temperature(value)
+    setting = as_setting(value)
+    # A CSV file's "1" is a JSON file's 1, but "1.10" and "007" are names.
+    if name != "model" and isinstance(setting, str) and _PLAIN_NUMBER.fullmatch(setting):
+        return json.loads(setting)
+    return setting
+
+
+def as_time(value: Any) -> float:
+    """A number that sorts times of one log: a count since 1970, or ISO 8601 text. Else 0."""
+    number = _number(value)
+    try:
+        return datetime.fromisoformat(value).timestamp() if number is None else number
+    except (TypeError, ValueError, OverflowError, OSError):
+        return 0.0
+
+
+def as_reward(value: Any) -> float | None:
+    """A reward from a number, a boolean, or a word such as "pass"."""
+    word = value.strip().lower() if isinstance(value, str) else None
+    if is_blank(value) or word in _NOTHING:
+        return None
+    number = _VERDICTS.get(word or "", _number(value))
+    if number is None:
+        raise InputError(f"the reward {as_text(value)[:40]!r} is not a number, true or false")
+    return number
+
+
+def decode_cell(text: str) -> Any:
+    """The value that a CSV cell spells as JSON or as a Python literal; else the text itself."""
+    try:
+        try:
+            return decode(text)
+        except json.JSONDecodeError:
+            if text.lstrip()[:1] not in ("[", "{"):
+                return text
+            return decode(respell(text))
+    except (json.JSONDecodeError, InvalidOutput):
+        return text
+
+
+def decode_text(value: Any) -> Any:
+    """The structure or string that a text holds as JSON, as traces store them; else the value."""
+    if not isinstance(value, str) or value[:1] not in ("[", "{", '"'):
+        return value
+    try:
+        return decode_row(value)
+    except ValueError:
+        return value
+
+
+def _number(value: Any) -> float | None:
+    if not isinstance(value, int | float | str | Decimal):
+        return None
+    try:
+        if isinstance(value, str):
+            value = unicodedata.normalize("NFKC", value).replace(",", ".")
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,1 @@
+"""Values as trees, and the pairing of two trees' parts."""

@@ -1,0 +1,166 @@
+"""An alignment: first as a draft that holds questions for the models, then settled and scored."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from sted.metric.align.tree import Node
+from sted.metric.decision import Decision, Question
+from sted.metric.formulas import PERFECT, Formulas, Scores
+from sted.metric.rules import Rule
+
+
+class Link(NamedTuple):
+    """Two paired children, by index. `match` is None for one and the same node."""
+
+    left: int
+    right: int
+    match: "Match | None"
+    # How alike the keys are, where they differ.
+    key: Decision | None
+
+
+class Match(NamedTuple):
+    """Two aligned nodes; where left offered a choice, `left` is the option that fits best.
+
+    Attributes:
+        decision: For two leaves, or for containers that are not compared child by child.
+        left_only, right_only: Indices of the children without a partner.
+        ordered: These are arrays whose order counts.
+    """
+
+    left: Node
+    right: Node
+    scores: Scores
+    decision: Decision | None = None
+    links: Sequence[Link] = ()
+    left_only: Sequence[int] = ()
+    right_only: Sequence[int] = ()
+    ordered: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Draft:
+    """What `Match` is read from, once without the judge (to align on) and once with it."""
+
+    left: Node
+    right: Node
+    rule: Rule
+    decision: Decision | Question | None = None
+    links: Sequence[tuple[int, int, "Draft | None"]] = ()
+    keys: dict[int, Decision | Question] = field(default_factory=dict)  # by index in left
+    ordered: bool = False
+    guessed: Match | None = None
+    settled: Match | None = None
+
+
+def settle(drafts: Sequence[Draft], formulas: Formulas, *, final: bool) -> list[Match]:
+    """Put every open question under `drafts` to the models at once, then score them."""
+    if questions := _questions(drafts, final):
+        formulas.ask(questions, final=final)
+    return [_match(draft, formulas, final) for draft in drafts]
+
+
+def _questions(drafts: Iterable[Draft], final: bool) -> list[Question]:
+    questions: list[Question] = []
+    waiting, seen = list(drafts), set()
+    while waiting:
+        draft = waiting.pop()
+        if (draft.settled if final else draft.guessed) or draft in seen:
+            continue
+        seen.add(draft)
+        if draft.decision is None:
+            waiting += [below for _, _, below in draft.links if below]
+            if draft.keys:
+                questions += [key for key in draft.keys.values() if not isinstance(key, Decision)]
+        elif not isinstance(draft.decision, Decision):
+            questions.append(draft.decision)
+    return questions
+
+
+def _match(draft: Draft, formulas: Formulas, final: bool) -> Match:
+    match = draft.settled if final else draft.guessed
+    if match:
+        return match
+    if draft.decision is not None:
+        decision = formulas.decision(draft.decision, draft.rule, final=final)
+        scores = formulas.leaf_scores(draft.left, draft.right, decision)
+        match = Match(draft.left, draft.right, scores, decision)
+    elif draft.left.type == "choice":
+        options = [_match(option, formulas, final) for _, _, option in draft.links if option]
+        match = max(options, key=lambda option: (not _differs(option), option.scores.score))
+    else:
+        match = _container(draft, formulas, final)
+    if final:
+        draft.settled = match
+    else:
+        draft.guessed = match
+    return match
+
+
+def _container(draft: Draft, formulas: Formulas, final: bool) -> Match:
+    """A container scores the mean over the larger side's children, level by level."""
+    lefts, rights, keys = draft.left.children, draft.right.children, draft.keys
+    links, weights, scores, structures, contents = [], [], [], [], []
+    perfect = []  # most children are one and the same node, and need only their weight
+    for i, j, below in draft.links:
+        if below is None and i not in keys:
+            links.append(_twins(i, j))
+            perfect.append(lefts[i].rule.weight)
+            continue
+        key = formulas.key_decision(keys[i], final=final) if i in keys else None
+        if key and key.kind == "changed" and formulas.parts_unlike_keys:
+            continue
+        match = _match(below, formulas, final) if below else None
+        links.append(Link(i, j, match, key))
+        weight = max(lefts[i].rule.weight, rights[j].rule.weight)
+        weights.append(weight)
+        if not (key and key.kind == "broken"):
+            score, structure, content = formulas.field_scores(
+                key.similarity if key else 1,
+                lefts[i],
+                rights[j],
+                match.scores if match else PERFECT,
+            )
+            scores.append(weight * score)
+            structures.append(weight * structure)
+            contents.append(weight * content)
+
+    left_only = _unpaired(lefts, links, 0) if len(links) < len(lefts) else ()
+    right_only = _unpaired(rights, links, 1) if len(links) < len(rights) else ()
+    # fsum, so that no order of keys or items can move the last digit.
+    total = math.fsum(perfect + weights)
+    if left_only or right_only:
+        total += max(
+            math.fsum([lefts[i].rule.weight for i in left_only]),
+            math.fsum([rights[j].rule.weight for j in right_only]),
+        )
+    means = PERFECT
+    if total:
+        means = Scores(
+            min(math.fsum(perfect + scores) / total, 1.0),
+            min(math.fsum(perfect + structures) / total, 1.0),
+            min(math.fsum(perfect + contents) / total, 1.0),
+        )
+    return Match(draft.left, draft.right, means, None, links, left_only, right_only, draft.ordered)
+
+
+@lru_cache(maxsize=4096)
+def _twins(left: int, right: int) -> Link:
+    return Link(left, right, None, None)
+
+
+def _unpaired(children: Sequence[Node], links: list[Link], side: Literal[0, 1]) -> list[int]:
+    taken = {link[side] for link in links}
+    return [at for at, child in enumerate(children) if at not in taken and not child.is_optional]
+
+
+def _differs(match: Match) -> bool:
+    if match.decision:
+        return match.decision.matters
+    return bool(match.left_only or match.right_only) or any(
+        (link.key and link.key.matters) or (link.match and _differs(link.match))
+        for link in match.links
+    )

@@ -1,0 +1,263 @@
+"""JSON values as interned trees: equal subtrees under equal rules are one node."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from sted.errors import InvalidOutput
+from sted.metric.align.calls import Member, call_members
+from sted.metric.rules import Rule, RuleFinder, Rules, Scope
+from sted.metric.words import key_words
+from sted.plain import MAX_DEPTH
+
+NodeType = Literal["null", "boolean", "number", "string", "array", "object", "choice"]
+Places = tuple[tuple[str, ...], ...]
+
+# Calls listed under these keys belong to one reply, so they are parallel.
+_PARALLEL_KEYS = (("tool", "calls"), ("content",))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """In a reference: any of `values` is right, and so is leaving an `optional` one out."""
+
+    values: tuple[Any, ...]
+    optional: bool = False
+
+
+class Node:
+    """One distinct subtree.
+
+    Attributes:
+        value: A leaf's value; for a choice, whether it is optional.
+        key: The key that a leaf stands under, directly or through arrays.
+        keys: An object's keys, sorted.
+        places: The keys that lead to each child in the source, if not its own key or index.
+        tool: The name of the tool that this object calls.
+        ordered: An array whose order counts unless a rule says otherwise.
+        size: The number of leaves.
+        breadth: Aligning two nodes in full compares about the product of their breadths in pairs
+            of leaves: an array's items all meet each other, an object's members only by key.
+    """
+
+    __slots__ = (
+        "_fingerprint",
+        "breadth",
+        "children",
+        "is_leaf",
+        "key",
+        "keys",
+        "ordered",
+        "places",
+        "rule",
+        "size",
+        "tool",
+        "type",
+        "value",
+    )
+
+    def __init__(self, type: NodeType, rule: Rule, value: Any = None, key: str = "") -> None:
+        self.type = type
+        self.is_leaf = type not in ("array", "object", "choice")
+        self.rule = rule
+        self.value = value
+        self.key = key
+        self.children: tuple[Node, ...] = ()
+        self.keys: tuple[str, ...] = ()
+        self.places: Places | None = None
+        self.tool: str | None = None
+        self.ordered = False
+        self.size = 1
+        self.breadth = 1.0
+        self._fingerprint = b""
+
+    @property
+    def is_optional(self) -> bool:
+        return self.type == "choice" and self.value
+
+    @property
+    def fingerprint(self) -> bytes:
+        """A digest of the content, which gives nodes one order in every process."""
+        if not self._fingerprint:
+            parts = [child.fingerprint for child in self.children]
+            if self.type == "array" and not (self.ordered or self.rule.ordered):
+                parts.sort()
+            head = ascii((self.type, self.value, self.keys)).encode()
+            self._fingerprint = hashlib.blake2b(b"".join([head, *parts]), digest_size=12).digest()
+        return self._fingerprint
+
+    def place(self, index: int) -> tuple[str, ...]:
+        """The keys that lead to a child in the source."""
+        if self.places is not None:
+            return self.places[index]
+        return (self.keys[index] if self.type == "object" else str(index),)
+
+    def plain(self) -> Any:
+        """The JSON value, without what is ignored, and with tool calls in their plain shape."""
+        if self.type == "object":
+            return {key: child.plain() for key, child in zip(self.keys, self.children, strict=True)}
+        if self.type == "array":
+            return [child.plain() for child in self.children]
+        if self.type == "choice":
+            return self.children[0].plain() if self.children else None
+        return self.value
+
+
+class Forest:
+    """Interns plain values under one set of rules."""
+
+    def __init__(self, rules: Rules, *, reads_calls: bool = True) -> None:
+        self._finder = RuleFinder(rules)
+        self._reads_calls = reads_calls
+        self.has_comparators = any("comparator" in dict(each.options) for each in rules.patterns)
+        self._nodes: dict[tuple[Any, ...], Node] = {}
+
+    @property
+    def used_patterns(self) -> set[str]:
+        return self._finder.used
+
+    def tree(self, value: Any) -> Node:
+        """The node for a plain value (see `to_plain`), which may hold `Choice`s."""
+        root = self._finder.root
+        return self._node(None if root.rule.ignore else value, root, "", 0)
+
+    def _node(self, value: Any, scope: Scope, key: str, depth: int) -> Node:
+        kind = type(value)
+        if kind is dict or kind is list:
+            if depth > MAX_DEPTH + 2:  # argument strings can nest further than their document
+                raise InvalidOutput("too_large", f"nested more than {MAX_DEPTH} levels deep")
+            if kind is dict:
+                return self._object(value, scope, depth)
+            return self._array(value, scope, key, depth)
+        if kind is Choice:
+            options = tuple(self._node(option, scope, key, depth) for option in value.values)
+            node = self._container("choice", scope.rule, options, value.optional)
+            node.value = value.optional
+            return node
+        identity = (kind, value, key, scope.rule)
+        found = self._nodes.get(identity)
+        if found is None:
+            found = self._nodes[identity] = self._leaf(value, key, scope.rule)
+        return found
+
+    def _leaf(self, value: Any, key: str, rule: Rule) -> Node:
+        if value is None:
+            return Node("null", rule, None, key)
+        if isinstance(value, str):
+            return Node("string", rule, value, key)
+        if isinstance(value, bool):
+            return Node("boolean", rule, value, key)
+        number = _one_spelling(value)
+        return self._nodes.setdefault(
+            ("number", number, key, rule), Node("number", rule, number, key)
+        )
+
+    def _object(self, value: dict[str, Any], scope: Scope, depth: int) -> Node:
+        call = self._call(value)
+        if call is None and scope.settled and not scope.rule.null_as_missing:
+            keys = tuple(sorted(value))
+            children = tuple([self._node(value[key], scope, key, depth + 1) for key in keys])
+            node = self._container("object", scope.rule, children, keys)
+            node.keys = keys
+            return node
+
+        kept: list[tuple[Member, Node]] = []
+        for member in sorted(call or (Member(key, (key,), child) for key, child in value.items())):
+            inner = scope if scope.settled else scope.step((member.key,), member.place)
+            if not (inner.rule.ignore or (member.value is None and inner.rule.null_as_missing)):
+                kept.append((member, self._node(member.value, inner, member.key, depth + 1)))
+        keys = tuple(member.key for member, _ in kept)
+        places = tuple(member.place for member, _ in kept) if call else None
+        tool = call[0].value if call and "name" in keys else None
+        children = tuple(child for _, child in kept)
+        node = self._container(
+            "object", scope.rule, children, (keys, places, tool) if call else keys
+        )
+        node.keys, node.places, node.tool = keys, places, tool
+        return node
+
+    def _array(self, items: list[Any], scope: Scope, key: str, depth: int) -> Node:
+        is_step = key == _STEP
+        kept: list[Node] = []
+        places: list[tuple[str, ...]] = []
+        for index, item in enumerate(items):
+            inner = scope if scope.settled else scope.step(*self._routes(index, item))
+            if inner.rule.ignore:
+                continue
+            place: tuple[str, ...] = (str(index),)
+            if type(item) is list and item and all(self._call(each) for each in item):
+                child = self._node(item, inner, _STEP, depth + 1)
+                if not child.children:
+                    continue
+                if len(child.children) == 1:  # a step of one call is that call
+                    child, place = child.children[0], (*place, *child.place(0))
+            else:
+                child = self._node(item, inner, key, depth + 1)
+            kept.append(child)
+            places.append(place)
+
+        children = tuple(kept)
+        in_place = len(kept) == len(items) and all(len(place) == 1 for place in places)
+        ordered = _numbers_alone(children) or (
+            any(map(_is_step, children)) and not is_step and key_words(key) not in _PARALLEL_KEYS
+        )
+        where = None if in_place else tuple(places)
+        node = self._container("array", scope.rule, children, (ordered, where))
+        node.ordered, node.places = ordered, where
+        return node
+
+    def _routes(self, index: int, item: Any) -> list[tuple[str, ...]]:
+        """A pattern names an item by its index or, if it is a call, by its tool."""
+        call = self._call(item)
+        return [(str(index),), (call[0].value,)] if call else [(str(index),)]
+
+    def _call(self, value: Any) -> list[Member] | None:
+        if not self._reads_calls or type(value) is not dict:
+            return None
+        if "name" in value or "function" in value or "toolUse" in value:
+            return call_members(value)
+        return None
+
+    def _container(self, type: NodeType, rule: Rule, children: tuple[Node, ...], form: Any) -> Node:
+        identity = (type, children, form, rule)
+        node = self._nodes.get(identity)
+        if node is None:
+            node = self._nodes[identity] = Node(type, rule)
+            node.children = children
+            node.size = sum([child.size for child in children]) or 1
+            breadths = sorted([child.breadth for child in children])
+            node.breadth = (math.hypot(*breadths) if type == "object" else sum(breadths)) or 1.0
+        return node
+
+
+_STEP = "\0step"  # stands in for the key of a list of parallel calls inside a list of steps
+
+
+def _one_spelling(number: int | float | Decimal) -> int | float | Decimal:
+    """640, 640.0 and 6.4e2 are one JSON number."""
+    if isinstance(number, int):
+        return number
+    if isinstance(number, float):
+        return int(Decimal(repr(number))) if number.is_integer() else number
+    if abs(number.adjusted()) < 400 and number == number.to_integral_value():
+        return int(number)
+    return float(number) if Decimal(repr(float(number))) == number else number
+
+
+def _numbers_alone(children: tuple[Node, ...]) -> bool:
+    types = {child.type for child in children}
+    return "number" in types and types <= {"number", "null"}
+
+
+def _is_step(node: Node) -> bool:
+    """A call, a list of parallel calls, or a message that holds such a list."""
+    if node.tool is not None:
+        return True
+    if node.type == "array":
+        return any(child.tool is not None for child in node.children)
+    return node.type == "object" and any(
+        child.type == "array" and key_words(key) in _PARALLEL_KEYS and _is_step(child)
+        for key, child in zip(node.keys, node.children, strict=True)
+    )

@@ -1,0 +1,1 @@
+"""Keys and prose, which only a model can decide."""

@@ -1,0 +1,1 @@
+"""Lossless readings of a leaf, by its type."""
