@@ -1,5 +1,6 @@
 """What is decided about two aligned values or keys, and what is left for the models."""
 
+from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
@@ -74,6 +75,9 @@ class KeyQuestion(NamedTuple):
 
 
 Question = TextQuestion | KeyQuestion
+# Has the last word on the models' decisions, as a person or a referee does. It returns only those
+# that it settles.
+Settler = Callable[[Mapping[Question, Decision]], Mapping[Question, Decision]]
 
 EQUAL = Decision(1.0, None, "")
 
@@ -91,3 +95,10 @@ def same_if(same: bool, what: str) -> Decision:
     return (
         reformatted(f"the same {what}, written another way") if same else changed(f"another {what}")
     )
+
+
+def settled(question: Question, same: bool, reason: str, *, compatible: bool = False) -> Decision:
+    """A `Settler`'s answer as a sure decision."""
+    if not same:
+        return Decision(0.0, "changed", reason, compatible=compatible)
+    return Decision(0.99, "renamed" if isinstance(question, KeyQuestion) else "reworded", reason)
