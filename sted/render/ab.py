@@ -101,7 +101,7 @@ def drift_blocks(drift: Data | None) -> list[Block]:
     for prompt in drift["prompts"][:_MOST_DIFFS] if drift["detected"] else ():
         changes = [each for each in prompt["differences"] if each["matters"]]
         title = f"{phrases.shorten(prompt['prompt_id'], 60)}: before (-) against after (+)"
-        blocks += [Heading(title), Paragraph(difference_lines(changes, 3))]
+        blocks += [Heading(title), difference_lines(changes, 3)]
     return blocks
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sted.render import phrases
-from sted.render.blocks import Block, Heading, Paragraph, Table
+from sted.render.blocks import Block, Heading, Lines, Paragraph, Table
 from sted.render.selections import group_names
 
 Data = Mapping[str, Any]
@@ -45,7 +45,7 @@ def bulk_blocks(result: Data) -> list[Block]:
     ]
     headers = ["field", *(f">{name}" for name in (*_FIGURES.values(), *_OUTCOMES))]
     title = Heading(phrases.count(result["document_count"], "document"))
-    return [title, Paragraph("\n".join(lines)), Table(headers, rows)]
+    return [title, Lines(lines), Table(headers, rows)]
 
 
 def _figures(values: Data, intervals: Data) -> str:
@@ -93,7 +93,7 @@ def _group(group: Data, name: str) -> list[Block]:
             f"  first at {first['source']}: {phrases.shorten(first['invalid']['reason'], 120)}",
         ]
     lines += [f"Warning: {warning}." for warning in group["warnings"]]
-    return [Heading(name), Paragraph("\n".join(lines)), *_fields(group)]
+    return [Heading(name), Lines(lines), *_fields(group)]
 
 
 def _fields(group: Data) -> list[Block]:
@@ -111,13 +111,13 @@ def _fields(group: Data) -> list[Block]:
     title = "worst fields" + f" ({len(rows)} of {len(faulty):,})" * (len(faulty) > len(rows))
     blocks: list[Block] = [Table([title, ">F1", *(f">{name}" for name in _OUTCOMES)], rows)]
     examples = [each["examples"][0] for each in faulty if each["examples"]][:_MOST_EXAMPLES]
-    return blocks + [Paragraph("\n".join(map(_example, examples)))] * bool(examples)
+    return blocks + [Lines([x for each in examples for x in _example(each)])] * bool(examples)
 
 
-def _example(mistake: Data) -> str:
+def _example(mistake: Data) -> list[str]:
     expected, predicted = phrases.contrast(mistake["expected"], mistake["predicted"], 90)
     where = f"{phrases.shorten(mistake['prompt_id'], 40)}  {phrases.path(mistake['path'])}"
     lines = [f"{where}  {mistake['kind']}: {mistake['reason']}"]
     lines += [f"  expected  {expected}"] * (mistake["kind"] != "invented")
     lines += [f"  predicted {predicted}"] * (mistake["kind"] != "missed")
-    return "\n".join(lines)
+    return lines

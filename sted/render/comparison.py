@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sted.render import phrases
-from sted.render.blocks import Block, Heading, Paragraph
+from sted.render.blocks import Block, Heading, Lines, Paragraph
 
 Data = Mapping[str, Any]
 
@@ -27,11 +27,11 @@ def comparison_blocks(comparison: Data) -> list[Block]:
     blocks: list[Block] = [Heading(f"{verdict}: {_MEANINGS[verdict]}"), Paragraph(scores)]
     for matters, title in ((True, "What matters"), (False, "What does not")):
         if chosen := [each for each in comparison["differences"] if each["matters"] is matters]:
-            blocks += [Heading(f"{title} ({len(chosen):,})"), Paragraph(difference_lines(chosen))]
+            blocks += [Heading(f"{title} ({len(chosen):,})"), difference_lines(chosen)]
     return blocks
 
 
-def difference_lines(differences: Sequence[Data], most: int = _MOST_SHOWN) -> str:
+def difference_lines(differences: Sequence[Data], most: int = _MOST_SHOWN) -> Lines:
     """Each difference's path and reason, then its two values."""
     lines = []
     for each in differences[:most]:
@@ -43,4 +43,4 @@ def difference_lines(differences: Sequence[Data], most: int = _MOST_SHOWN) -> st
             lines += [f"  - {left}"] * (not in_right_only) + [f"  + {right}"] * (not in_left_only)
     if len(differences) > most:
         lines.append(f"and {len(differences) - most:,} more")
-    return "\n".join(lines)
+    return Lines(lines)

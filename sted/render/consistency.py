@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sted.render import phrases
-from sted.render.blocks import Block, Heading, Paragraph, Table
+from sted.render.blocks import Block, Heading, Lines, Paragraph, Table
 from sted.render.comparison import difference_lines
 from sted.render.selections import group_names, without_preamble
 
@@ -169,7 +169,7 @@ def answer_blocks(prompt: Data) -> list[Block]:
         f"(+, {phrases.count(second['count'], 'run')})"
     )
     changes = [each for each in second["differences"] if each["matters"]] or second["differences"]
-    return [Heading(title), Paragraph(difference_lines(changes, 5))]
+    return [Heading(title), difference_lines(changes, 5)]
 
 
 def _invalid(report: Data) -> list[Block]:
@@ -192,14 +192,14 @@ def _fields(report: Data, most: int) -> list[Block]:
             phrases.path(each["path"]),
             phrases.percent(each["differs"]),
             phrases.figure(each["agreement_without"]),
-            example_text(each["examples"][0]),
+            example_text(each["examples"][0]).replace("\n", " or "),
         ]
         for each in fields[:most]
     ]
     title = "Fields that differ" + (f" ({most} of {len(fields):,})" if len(fields) > most else "")
     return [
         Heading(title),
-        Table(["field", ">differs", ">agreement\nwithout", "for example"], rows),
+        Table(["field", ">differs", ">agreement without", "for example"], rows),
     ]
 
 
@@ -256,4 +256,4 @@ def _correctness(report: Data, most: int) -> list[Block]:
             listed = ", ".join(phrases.shorten(name, 32) for name in names[: 2 * most])
             more = ", …" * (len(names) > 2 * most)
             lines.append(f"{title} ({phrases.count(len(names), 'prompt')}): {listed}{more}")
-    return [Heading("Right and wrong"), Paragraph("\n".join(lines))]
+    return [Heading("Right and wrong"), Lines(lines)]

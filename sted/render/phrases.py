@@ -1,28 +1,40 @@
 """Numbers, values and groups as people read them. Only here is anything rounded."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+_MOST_PLACES = 9
+
 
 def figure(value: float | None, digits: int = 3) -> str:
-    """Never rounded up to 1 or down to 0, which would claim more than is so."""
-    if value is None:
-        return "n/a"
-    step = 10**-digits
-    return f"{min(max(value, step), 1 - step) if 0 < value < 1 else value:.{digits}f}"
+    """With more digits near 0 and 1, since to round to either would claim more than is so."""
+    return "n/a" if value is None else _rounded(value, digits, "f")
 
 
 def percent(share: float | None) -> str:
-    return "n/a" if share is None else f"{float(figure(share, 2)):.0%}"
+    return "n/a" if share is None else _rounded(share, 2, "%")
 
 
-def interval(bounds: Sequence[float] | None, digits: int = 2) -> str:
-    return "" if not bounds else f"{figure(bounds[0], digits)} to {figure(bounds[1], digits)}"
+def _rounded(value: float, places: int, form: str) -> str:
+    gap, sign = min(value, 1 - value), ""
+    if 0 < gap < 10**-places * (1 - 1e-9):
+        # Two significant digits of a small figure, and one of what a large one lacks.
+        places = (value < 0.5) - math.floor(math.log10(gap) + 1e-9)
+        if places > _MOST_PLACES:
+            places, least = _MOST_PLACES, 10**-_MOST_PLACES
+            sign, value = ("<", least) if value < 0.5 else (">", 1 - least)
+    return f"{sign}{value:.{places - 2 * (form == '%')}{form}}"
+
+
+def interval(bounds: Sequence[float] | None, digits: int = 3) -> str:
+    """Give it the digits of its figure, which might else seem to lie outside it."""
+    return " to ".join(figure(bound, digits) for bound in bounds or ())
 
 
 def signed(change: float, digits: int = 3) -> str:
-    return f"{'-' if change < 0 else '+'}{figure(abs(change), digits)}"
+    return f"{'-' if change < 0 else '+'}{figure(abs(round(change, _MOST_PLACES)), digits)}"
 
 
 def p_value(chance: float) -> str:
@@ -36,6 +48,11 @@ def count(number: int, noun: str) -> str:
 def shorten(text: str, most: int = 80) -> str:
     text = " ".join(text[: most * 8].split())
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def cut(text: str, most: int) -> str:
+    """Shortened in the middle, since paths and groups mostly differ at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
 
 
 def value(plain: Any, most: int = 80) -> str:

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Prefix
 
 from sted.errors import InputError
 from sted.render import phrases
+from sted.render.phrases import cut
 
 Data = Mapping[str, Any]
 Kind = Literal["consistency", "accuracy", "ab"]
@@ -149,8 +150,3 @@ def without_preamble(texts: Sequence[str]) -> list[str]:
     shared = first[: Prefix.similarity(first, last)] * (first != last)
     start = max(shared.rfind(" "), shared.rfind("\n")) + 1
     return [f"…{text[start:]}" if text and start > _SHORT_PREAMBLE else text for text in texts]
-
-
-def cut(text: str, most: int) -> str:
-    """Shortened in the middle, since paths and groups mostly differ at their ends."""
-    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"

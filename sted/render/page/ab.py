@@ -7,7 +7,6 @@ from typing import Any
 from sted.render import ab as text
 from sted.render import phrases
 from sted.render.ab import ab_finding, ab_title
-from sted.render.blocks import Table
 from sted.render.page.charts import change_bar
 from sted.render.page.document import document, opening
 from sted.render.page.listing import Detail, Listing, Panel
@@ -76,7 +75,7 @@ def _changes(changes: Data) -> Html:
 
 
 def _drift(drift: Data | None, listing: Listing) -> Html:
-    said = [each.text for each in text.drift_blocks(drift) if not isinstance(each, Table)]
+    said = [each.text for each in text.drift_blocks(drift) if hasattr(each, "text")]
     if drift is None:
         return section("Drift", said[0])
     title, hint = said[:2]

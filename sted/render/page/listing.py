@@ -128,7 +128,7 @@ def _detail(listing: Listing, item: Any) -> str:
             break
         panels.append([visible(panel.title), visible(panel.hint), lines, panel.new_row])
         size += len(_json(lines).encode())
-    return _json([visible(text), warnings, panels])
+    return _json(["\n".join(map(visible, text.split("\n"))), warnings, panels])
 
 
 def _left_out(listing: Listing, rows: int, details: int) -> str:
