@@ -39,6 +39,12 @@ _LOG_OPTIONS = {
         "--references", metavar="FILE", help="A file of reference answers, joined by id."
     ),
     "reward": click.option("--reward", metavar="COLUMN", help="The column with a pass or a fail."),
+    "steps": click.option(
+        "--steps", metavar="COLUMN", help="The column with an agent's tool calls, in order."
+    ),
+    "variant": click.option(
+        "--variant", metavar="COLUMN", help="The column that tells a prompt's wordings apart."
+    ),
     "skip_bad_lines": click.option(
         "--skip-bad-lines", is_flag=True, help="Count unreadable lines and go on."
     ),

@@ -10,11 +10,12 @@ from typing import Any
 
 from sted.errors import StedError
 from sted.logs.run import ABSENT, Group, Run
+from sted.notes import Note
 
 RUNS_IN_MEMORY = 20_000
 
 
-def group_runs(runs: Iterable[Run]) -> Iterator[list[Run]]:
+def group_runs(runs: Iterable[Run], notes: list[Note] | None = None) -> Iterator[list[Run]]:
     """All runs of each (`by`, `prompt_id`), in log order; lists in order of first appearance.
 
     A run without `prompt` or `expected` gets the first one given in its own list, or else the
@@ -101,13 +102,15 @@ def _pack(run: Run) -> bytes:
 
 def _pickled(run: Run) -> bytes:
     reference = () if run.expected is ABSENT else (run.expected,)
+    more = run.trajectory, run.usage, run.variant, run.identity
     return pickle.dumps(
-        (run.output, run.failure, run.prompt, run.reward, run.source, reference, run.plain)
+        (run.output, run.failure, run.prompt, run.reward, run.source, reference, run.plain, *more)
     )
 
 
 def _unpack(packed: bytes, by: Group, prompt_id: str) -> Run:
-    output, failure, prompt, reward, source, reference, plain = pickle.loads(packed)
+    output, failure, prompt, reward, source, reference, plain, *more = pickle.loads(packed)
+    trajectory, usage, variant, identity = more
     return Run(
         prompt_id=prompt_id,
         output=output,
@@ -116,6 +119,10 @@ def _unpack(packed: bytes, by: Group, prompt_id: str) -> Run:
         failure=failure,
         expected=reference[0] if reference else ABSENT,
         reward=reward,
+        trajectory=trajectory,
+        usage=usage,
+        variant=variant,
+        identity=identity,
         source=source,
         plain=plain,
     )

@@ -39,6 +39,8 @@ class LogOptions:
         references: A file, frame or mapping with the reference answers, by id. `expected` then
             names its column, and `""` takes all but the id.
         reward: The column with an outside verdict.
+        steps: The column with the tools that an agent called, in order.
+        variant: The column that says which wording of its prompt a run was given.
         skip_bad_lines: Count and note unreadable lines, and go on.
     """
 
@@ -49,6 +51,8 @@ class LogOptions:
     expected: str | None = None
     references: Any = None
     reward: str | None = None
+    steps: str | None = None
+    variant: str | None = None
     skip_bad_lines: bool = False
 
     def __post_init__(self) -> None:

@@ -61,7 +61,7 @@ def as_setting(value: Any) -> str | float | bool | None:
 
 def as_temperature(value: Any) -> str | float | bool | None:
     """A temperature: 0, 0.0 and "0" are one, as are 0.7, "0,7" and a 32-bit 0.699999988."""
-    number = _number(value)
+    number = as_number(value)
     if number is not None:
         return round(number, 6) + 0.0
     return (
@@ -82,7 +82,7 @@ def as_named(name: str, value: Any) -> str | float | bool | None:
 
 def as_time(value: Any) -> float:
     """A number that sorts times of one log: a count since 1970, or ISO 8601 text. Else 0."""
-    number = _number(value)
+    number = as_number(value)
     try:
         return datetime.fromisoformat(value).timestamp() if number is None else number
     except (TypeError, ValueError, OverflowError, OSError):
@@ -94,7 +94,7 @@ def as_reward(value: Any) -> float | None:
     word = value.strip().lower() if isinstance(value, str) else None
     if is_blank(value) or word in _NOTHING:
         return None
-    number = _VERDICTS.get(word or "", _number(value))
+    number = _VERDICTS.get(word or "", as_number(value))
     if number is None:
         raise InputError(f"the reward {as_text(value)[:40]!r} is not a number, true or false")
     return number
@@ -123,7 +123,8 @@ def decode_text(value: Any) -> Any:
         return value
 
 
-def _number(value: Any) -> float | None:
+def as_number(value: Any) -> float | None:
+    """A finite number from a number or its text."""
     if not isinstance(value, int | float | str | Decimal):
         return None
     try:

@@ -33,6 +33,18 @@ USUAL_NAMES = {
         "temperature": "temperature temp",
         "error": "error error_message exception",
         "stop_reason": "finish_reason stop_reason done_reason",
+        "tokens": "total_tokens tokens n_tokens num_tokens token_count tokens_used",
+        "input_tokens": "input_tokens prompt_tokens tokens_in",
+        "output_tokens": "output_tokens completion_tokens tokens_out",
+        "seconds": "latency_s latency_sec latency_seconds duration_s duration_sec duration_seconds "
+        "elapsed_s elapsed_seconds time_s seconds runtime_s latency duration elapsed",
+        "milliseconds": "latency_ms duration_ms elapsed_ms time_ms response_time_ms",
+        "cost": "cost cost_usd total_cost total_cost_usd response_cost",
+        "response_id": "response_id completion_id generation_id message_id",
+        "run_id": "response_id completion_id generation_id message_id request_id run_id uuid id",
+        "run": "run run_index run_idx run_number run_no trial repeat repetition rep epoch "
+        "iteration sample_index sample_idx run_id",
+        "time": "timestamp time created_at created started_at start_time",
     }.items()
 }
 

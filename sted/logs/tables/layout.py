@@ -25,6 +25,7 @@ Rows = list[dict[str, Any]]
 LAST_MESSAGE = ("messages", "-1")
 
 _SETTINGS = ("model", "temperature")
+_NAMED = ("expected", "reward", "steps", "variant")
 _SCALARS = frozenset({str, int, float, type(None)})
 
 
@@ -63,6 +64,11 @@ class Layout:
             raise InputError(f"no value for {shown(self.id or self.texts[0])!r}")
         name = cells.as_text(key) if type(key) is str else _text(key)
         return cells.content_id(f"{name}: {text}" if self.id_needs_text else name)
+
+    def variant(self, row: dict[str, Any]) -> str | None:
+        """Which wording of its prompt the row was given."""
+        value = cell(row, self.optional.get("variant"))
+        return None if cells.is_blank(value) else _text(value)
 
     def group(self, row: dict[str, Any]) -> Group:
         """The row's settings."""
@@ -114,7 +120,7 @@ class Layout:
     def id_covers_several_texts(self, rows: Rows, column: Column) -> bool:
         """Whether, within one group, a value in `column` stands beside different prompts."""
         pairs = {
-            ((self.group(row), _text(cell(row, column))), text)
+            ((self.group(row), _text(cell(row, column)), self.variant(row)), text)
             for row in rows
             if (text := self.prompt_text(row))
         }
@@ -169,7 +175,7 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
         layout.several = any(isinstance(listed_runs(row, output), list) for row in rows)
     for name in options.by or ():
         layout.by[name] = find_column(rows, "by", name) or ()
-    for role, given in (("expected", options.expected), ("reward", options.reward)):
+    for role, given in ((role, getattr(options, role)) for role in _NAMED):
         if given is not None:
             layout.optional[role] = find_column(rows, role, given) or ()
     layout.add_columns(rows, options)

@@ -1,6 +1,7 @@
 """Runs from a table with one run a row, or from a `{prompt: [runs]}` mapping."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,10 +10,11 @@ from sted.logs.bad_lines import BadLines
 from sted.logs.files.csv_rows import Cells
 from sted.logs.files.rows import Row
 from sted.logs.options import LogOptions
-from sted.logs.run import ABSENT, Run
+from sted.logs.run import ABSENT, Run, Step, Trajectory
 from sted.logs.tables import cells
 from sted.logs.tables.columns import Column, cell, column_names
 from sted.logs.tables.layout import LAST_MESSAGE, Layout, find_layout, listed_runs, shown
+from sted.logs.tables.marks import Marks, find_marks
 from sted.notes import Note
 from sted.replies.bodies import Reply, dig, failed_call, reader_for, stop_failure
 from sted.replies.strict_json import Sound, Suspect, flaw_in
@@ -34,6 +36,8 @@ def read_table(
         layout = find_layout(first_rows, options)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    prompts = [(str(cell(row, layout.id)), layout.prompt_text(row)) for row in first_rows]
+    marks = find_marks(first_rows, prompts)
     note = len(notes)
     notes.append(Note(f"{name}: {layout.describe()}"))
     notes.extend(Note(f"{name}: {caveat}") for caveat in layout.caveats(first_rows))
@@ -44,7 +48,7 @@ def read_table(
             layout.add_columns([row], options)
             notes[note] = Note(f"{name}: {layout.describe()}")
         try:
-            runs = _row_runs(where, row, layout)
+            runs = _row_runs(where, row, layout, marks)
         except InputError as error:
             bad.add(where, str(error))
         else:
@@ -98,7 +102,7 @@ def read_outputs(output: Any, suspect: bool) -> list[tuple[Any, InvalidOutput | 
     ]
 
 
-def _row_runs(where: str, row: dict[str, Any], layout: Layout) -> list[Run]:
+def _row_runs(where: str, row: dict[str, Any], layout: Layout, marks: Marks) -> list[Run]:
     suspect = isinstance(row, Suspect)
     if isinstance(row, Suspect) and row.conflict is not None:
         raise InputError(f"the key {row.conflict[:80]!r} is given two different values")
@@ -122,6 +126,8 @@ def _row_runs(where: str, row: dict[str, Any], layout: Layout) -> list[Run]:
     else:
         nothing = logged is ABSENT or (layout.several and logged == [])
         outputs = read_outputs(None if nothing else logged, suspect)
+    steps = _steps(cell(row, optional["steps"])) if "steps" in optional else None
+    is_one = len(outputs) == 1
     return [
         Run(
             prompt_id=prompt_id,
@@ -131,11 +137,25 @@ def _row_runs(where: str, row: dict[str, Any], layout: Layout) -> list[Run]:
             failure=failure or (failed_call(error) if error and _no_output(output) else stopped),
             expected=expected,
             reward=reward,
+            trajectory=None if steps is None else Trajectory(steps=steps, answer=output),
+            usage=marks.usage(row) if is_one else None,
+            variant=layout.variant(row),
+            identity=marks.identity(row) if is_one else None,
             source=where,
             plain=type(row) is Sound,
         )
         for output, failure in outputs
     ]
+
+
+def _steps(value: Any) -> tuple[Step, ...]:
+    value = cells.decode_cell(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        value = re.split(r"->|[,;|>→\s]", value)
+    names = [] if cells.is_blank(value) else value
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise InputError("its steps are not a list of tools' names")
+    return tuple(Step(tool=name) for name in names if name)
 
 
 def _error(value: Any) -> Any:
