@@ -1,6 +1,7 @@
 """`sted.compare` and its result."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,12 +9,20 @@ from sted.errors import InvalidOutput
 from sted.garbage import collector_paused
 from sted.metric.align.engine import Engine
 from sted.metric.align.match import Match
-from sted.metric.differences import Difference, findings
+from sted.metric.align.tree import Node
+from sted.metric.closed_sets import with_closed_sets
+from sted.metric.differences import Difference, findings, is_sure
 from sted.metric.rules import Rules, RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
-from sted.plain import to_plain
+from sted.notes import Gravity, Note
+from sted.plain import is_empty, to_plain
 
 Verdict = Literal["identical", "equivalent", "changed", "broken"]
+
+NOTHING_LEFT = Note(
+    "the rules leave nothing to compare, so any two outputs are the same; narrow them",
+    Gravity.UNSOUND,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +36,9 @@ class Comparison:
         worst: The least similar field; 0 if one is missing, added or broken.
         verdict: `identical`, `equivalent` (the same facts), `changed` or `broken` (another shape).
         same: The verdict is `identical` or `equivalent`.
+        sure: False where `same` is in doubt.
         differences: Worst first.
+        warnings: What is wrong with the rules.
         signature: The version, models, settings and rules behind these numbers.
     """
 
@@ -39,9 +50,12 @@ class Comparison:
     same: bool
     differences: tuple[Difference, ...]
     signature: str
+    sure: bool = True
+    warnings: tuple[Note, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "differences": [each.to_dict() for each in self.differences]}
+        differences = [each.to_dict() for each in self.differences]
+        return {**vars(self), "differences": differences, "warnings": list(map(str, self.warnings))}
 
 
 def compare(
@@ -59,22 +73,37 @@ def compare(
         0.0
     """
     checked_rules, checked_settings = as_rules(rules), as_settings(settings)
+    values = [_plain("left", left), _plain("right", right)]
+    checked_rules = with_closed_sets(checked_rules, values=(left, right))
+    signature = signature_of(checked_settings, checked_rules)
     engine = Engine(checked_settings, checked_rules)
-    trees = []
-    for side, value in (("left", left), ("right", right)):
-        try:
-            trees.append(engine.forest.tree(to_plain(value)))
-        except InvalidOutput as error:
-            raise InvalidOutput(error.kind, f"{side}: {error.reason}") from None
+    one, other = map(engine.forest.tree, values)
+    notes = checked_rules.warnings(engine.forest.used_patterns)
+    if leave_nothing([one, other]):
+        notes.append(NOTHING_LEFT)
     with collector_paused():
-        (match,) = engine.align([(trees[0], trees[1])])
-        comparison = comparison_of(match, signature_of(checked_settings, checked_rules))
-    for message in checked_rules.warnings(engine.forest.used_patterns):
-        warnings.warn(message, stacklevel=2)
+        (match,) = engine.align([(one, other)])
+        comparison = comparison_of(match, signature, notes)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
     return comparison
 
 
-def comparison_of(match: Match, signature: str) -> Comparison:
+def leave_nothing(trees: Sequence[Node]) -> bool:
+    """Whether the rules hide all that any of these values says."""
+    return any(tree.hollow for tree in trees) and all(
+        tree.hollow or is_empty(tree.plain()) for tree in trees
+    )
+
+
+def _plain(side: str, value: Any) -> Any:
+    try:
+        return to_plain(value)
+    except InvalidOutput as error:
+        raise InvalidOutput(error.kind, f"{side}: {error.reason}") from None
+
+
+def comparison_of(match: Match, signature: str, notes: Sequence[Note] = ()) -> Comparison:
     differences = tuple(finding.difference() for finding in findings(match))
     verdict: Verdict = "equivalent" if differences else "identical"
     if any(each.matters for each in differences):
@@ -86,6 +115,8 @@ def comparison_of(match: Match, signature: str) -> Comparison:
         same=verdict in ("identical", "equivalent"),
         differences=differences,
         signature=signature,
+        sure=is_sure(differences),
+        warnings=tuple(notes),
     )
 
 

@@ -1,7 +1,7 @@
 """Reading the differences off an alignment."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -34,6 +34,7 @@ class Difference:
         absent: The side that has nothing here, if one hasn't; its value is then None.
         similarity: Of this field, from 0 to 1.
         matters: False where the facts are the same.
+        sure: False where `matters` is in doubt.
     """
 
     path: str
@@ -45,6 +46,7 @@ class Difference:
     similarity: float
     matters: bool
     reason: str
+    sure: bool = True
 
     def to_dict(self) -> dict[str, Any]:
         return {**vars(self), "left": printable(self.left), "right": printable(self.right)}
@@ -85,7 +87,9 @@ class Finding(NamedTuple):
     def flipped(self) -> "Finding":
         """The same finding, had the two sides been given the other way round."""
         place = self.place._replace(left=self.place.right, right=self.place.left)
-        decision = {_MISSING: _ADDED, _ADDED: _MISSING}.get(self.decision, self.decision)
+        decision = self.decision
+        if opposite := {"missing": _ADDED, "added": _MISSING}.get(decision.kind or ""):
+            decision = opposite._replace(sure=decision.sure)
         return Finding(place, decision, self.right, self.left)
 
     def difference(self) -> Difference:
@@ -101,6 +105,7 @@ class Finding(NamedTuple):
             similarity=self.decision.similarity,
             matters=self.decision.matters,
             reason=self.decision.reason,
+            sure=self.decision.sure,
         )
 
 
@@ -115,7 +120,8 @@ def differing_fields(match: Match) -> list[tuple[str, Decision]]:
     found: list[tuple[str, Decision]] = []
     waiting = [(match, "")]
     while waiting:
-        (left, right, _, decision, links, left_only, right_only, _), field = each = waiting.pop()
+        match, field = waiting.pop()
+        left, right, _, decision, links, left_only, right_only, _, _ = match
         if decision:
             if decision.kind:
                 found.append((field, decision))
@@ -128,12 +134,18 @@ def differing_fields(match: Match) -> list[tuple[str, Decision]]:
                 if below:
                     waiting.append((below, inner))
         for i in left_only:
-            found.append((f"{field}/{field_name(left, i)}", _MISSING))
+            found.append((f"{field}/{field_name(left, i)}", _unpaired(match, 0, i)))
         for j in right_only:
-            found.append((f"{field}/{field_name(right, j)}", _ADDED))
-        if _is_reordered(each[0]):
+            found.append((f"{field}/{field_name(right, j)}", _unpaired(match, 1, j)))
+        if _is_reordered(match):
             found.append((field, _REORDERED))
     return found
+
+
+def is_sure(differences: Iterable[Decision | Difference]) -> bool:
+    """Whether the verdict is beyond doubt: something surely differs, or nothing is in doubt."""
+    found = [(each.matters, each.sure) for each in differences]
+    return (True, True) in found or all(sure for _, sure in found)
 
 
 def field_name(container: Node, at: int) -> str:
@@ -180,11 +192,20 @@ def _walk(match: Match, place: Place, key_similarity: float) -> Iterator[Finding
         yield Finding(place.step(match, i, j), _MOVED, left.children[i], right.children[j])
     for i in match.left_only:
         if i not in moved:
-            yield Finding(place.step(match, i, None), _MISSING, left.children[i], None)
+            yield Finding(
+                place.step(match, i, None), _unpaired(match, 0, i), left.children[i], None
+            )
     for j in sorted(set(match.right_only).difference(moved.values())):
-        yield Finding(place.step(match, None, j), _ADDED, None, right.children[j])
+        yield Finding(place.step(match, None, j), _unpaired(match, 1, j), None, right.children[j])
     if _is_reordered(match):
         yield Finding(place, _REORDERED, left, right)
+
+
+def _unpaired(match: Match, side: Literal[0, 1], at: int) -> Decision:
+    decision = _ADDED if side else _MISSING
+    if match.doubted and any(pair[side] == at for pair in match.doubted):
+        return decision._replace(sure=False)
+    return decision
 
 
 def _is_reordered(match: Match) -> bool:

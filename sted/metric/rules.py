@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from sted.errors import InputError
-from sted.metric.settings import name_of
+from sted.metric.signatures import name_of
 from sted.metric.words import key_words
+from sted.notes import Gravity, Note
+from sted.plain import to_plain
 
 TYPES = ("number", "date", "identifier", "code", "text")
 RulesLike = Mapping[str, Any] | str | os.PathLike[str] | None
@@ -34,20 +36,37 @@ class Rule:
     null_as_missing: bool = False
     comparator: Callable[[Any, Any], float] | None = None
     threshold: float | None = None
+    enum: tuple[Any, ...] = ()
+    contains: bool = False
+    allow_detail: bool = False
 
 
 NO_RULE = Rule()
 # These hold for everything below their path; the others only at the path itself.
-_INHERITED = ("exact", "tolerance", "relative_tolerance", "type", "null_as_missing")
-_FLAGS = ("ignore", "exact", "ordered", "unordered", "null_as_missing")
-_OPTIONS = ("unordered", *(field.name for field in dataclasses.fields(Rule)))
+_INHERITED = (
+    "exact tolerance relative_tolerance type null_as_missing enum contains allow_detail".split()
+)
+_OPPOSITES = {"unordered": "ordered", "action": "read_only"}
+_FLAGS = (
+    *"ignore exact ordered null_as_missing contains allow_detail read_only".split(),
+    *_OPPOSITES,
+)
+_OPTIONS = sorted({*_FLAGS, *(field.name for field in dataclasses.fields(Rule))})
 
 
 @dataclass(frozen=True)
 class Pattern:
+    """A path with its options. One that a schema `declared` may well match nothing."""
+
     text: str
     segments: tuple[str, ...]
     options: tuple[tuple[str, Any], ...]
+    declared: bool = False
+
+    @property
+    def value_options(self) -> dict[str, Any]:
+        """The options that bear on comparing values; `read_only` speaks of a tool."""
+        return {name: value for name, value in self.options if name != "read_only"}
 
 
 @dataclass(frozen=True)
@@ -66,13 +85,30 @@ class Rules:
         ]
         return f"rules:{hashlib.sha256(ascii(listing).encode()).hexdigest()[:10]}"
 
-    def warnings(self, used: set[str]) -> list[str]:
-        """One warning for each pattern that is not among those `used`."""
-        return [
-            f"the rule for {pattern.text!r} matches nothing"
-            for pattern in self.patterns
-            if pattern.text not in used
-        ]
+    def read_only(self, tool: str) -> bool | None:
+        """Whether the rules say that a tool only reads; None if they say nothing of it."""
+        for pattern in reversed(self.patterns):
+            said = dict(pattern.options).get("read_only")
+            if said is not None and all(_segment_matches(s, tool) for s in pattern.segments[-1:]):
+                return bool(said)
+        return None
+
+    def warnings(self, used: set[str]) -> list[Note]:
+        """What is wrong with the rules, given the patterns that matched something."""
+        notes = []
+        for pattern in self.patterns:
+            options = pattern.value_options
+            if options and not pattern.declared and pattern.text not in used:
+                notes.append(
+                    Note(f"the rule for {pattern.text!r} matches nothing", Gravity.MISTAKE)
+                )
+            if (share := options.get("relative_tolerance") or 0) >= 1:
+                text = (
+                    f"the rule for {pattern.text!r} has a relative_tolerance of {share:g}, so any "
+                    f"two numbers of one sign are the same; for {share:g}%, write {share / 100:g}"
+                )
+                notes.append(Note(text, Gravity.UNSOUND))
+        return notes
 
 
 def as_rules(rules: RulesLike | Rules) -> Rules:
@@ -91,6 +127,11 @@ def as_rules(rules: RulesLike | Rules) -> Rules:
 def escape(token: str) -> str:
     """A key as one segment of a JSON Pointer."""
     return token.replace("~", "~0").replace("/", "~1")
+
+
+def members_of(values: Iterable[Any]) -> tuple[Any, ...]:
+    """A closed set's members, each once and in one order."""
+    return tuple(member for _, member in sorted({repr(each): each for each in values}.items()))
 
 
 def _read_rules(path: Path) -> Rules:
@@ -144,12 +185,17 @@ def _option(path: str, name: str, value: Any) -> tuple[str, Any]:
 
     if name not in _OPTIONS:
         close = difflib.get_close_matches(str(name), _OPTIONS, n=1)
-        advice = f"did you mean {close[0]!r}?" if close else f"use {', '.join(sorted(_OPTIONS))}"
+        advice = f"did you mean {close[0]!r}?" if close else f"use {', '.join(_OPTIONS)}"
         raise InputError(f"the rule for {path!r} has the unknown option {name!r}; {advice}")
     if name in _FLAGS:
         if not isinstance(value, bool):
             raise refuse("true or false")
-        return ("ordered", not value) if name == "unordered" else (name, value)
+        return (_OPPOSITES[name], not value) if name in _OPPOSITES else (name, value)
+    if name == "enum":
+        is_list = isinstance(value, list | tuple | set | frozenset)
+        if not (is_list and value and all(isinstance(each, str | int | float) for each in value)):
+            raise refuse("a list of the set's members, each a text or a number")
+        return name, members_of(to_plain(value))
     if name == "key":
         keys = tuple(value) if isinstance(value, list | tuple) else (value,)
         if not keys or not all(isinstance(key, str) for key in keys):
@@ -198,7 +244,7 @@ class RuleFinder:
     """Runs the patterns as one automaton, and notes which of them ever matched."""
 
     def __init__(self, rules: Rules) -> None:
-        self._patterns = rules.patterns
+        self._patterns = [pattern for pattern in rules.patterns if pattern.value_options]
         self._rules: dict[tuple[tuple[str, Any], ...], Rule] = {(): NO_RULE}
         self._scopes: dict[tuple[frozenset[tuple[int, int]], Rule], Scope] = {}
         self.used: set[str] = set()
@@ -247,7 +293,9 @@ class RuleFinder:
         options = _inherited(parent)
         ended = {(i, at) for i, at in states if at == len(self._patterns[i].segments)}
         for index, _ in sorted(ended):
-            options.update(self._patterns[index].options)
+            given = self._patterns[index].value_options
+            # Sets add up: a place that two of them reach may hold a member of either.
+            options |= given | {"enum": members_of((*options["enum"], *given.get("enum", ())))}
             self.used.add(self._patterns[index].text)
         key = (states - ended, self.rule(options))
         if key not in self._scopes:
@@ -265,7 +313,8 @@ def rule_for_pair(left: Rule, right: Rule) -> Rule:
     for field in dataclasses.fields(Rule):
         given = [getattr(rule, field.name) for rule in (left, right)]
         if chosen := [value for value in given if value != field.default]:
-            options[field.name] = min(chosen, key=name_of)  # any choice, if it names no side
+            # Any choice will do, if it names no side.
+            options[field.name] = chosen[0] if chosen[0] is chosen[-1] else min(chosen, key=name_of)
     return Rule(**options)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from sted.errors import InputError
+from sted.metric.signatures import name_of
 from sted.models.names import DEFAULT_EMBEDDER, DEFAULT_JUDGE, LEXICAL
 from sted.version import __version__
 
@@ -80,16 +81,6 @@ def as_settings(settings: Settings | None) -> Settings:
     if not isinstance(settings, Settings):
         raise InputError(f"settings must be a sted.Settings, not {settings!r}")
     return settings
-
-
-def name_of(model: object) -> str:
-    """A name for a model or a user's function that is the same in every process."""
-    if model is None or isinstance(model, str):
-        return model or "none"
-    text = repr(model)
-    if " at 0x" not in text:
-        return text
-    return str(getattr(model, "__qualname__", type(model).__qualname__))
 
 
 def _yes(flag: bool) -> str:

@@ -17,7 +17,7 @@ from sted.metric.formulas import formulas_for
 from sted.metric.judging.keys import is_data, phrase, style_free
 from sted.metric.rules import Rule, Rules, rule_for_pair
 from sted.metric.settings import Settings
-from sted.metric.values.leaves import compare_by_rule
+from sted.metric.values.by_rule import by_closed_set, by_comparator, by_containment, member_named
 
 # Past these, a matrix is estimated by column; what gets paired is still scored in full.
 _MOST_CELLS = 225
@@ -33,10 +33,15 @@ _DISTINCTIVE_WORDS = 5
 class Engine:
     """Aligns the trees of its forest, and remembers every pair of nodes that it has seen.
 
-    With `pins=False`, identical items are not paired first, as in Stickler.
+    Args:
+        pins: Pair identical items first, which Stickler doesn't.
+        graded: The left side is a reference, so that `contains` holds one way only.
     """
 
-    def __init__(self, settings: Settings, rules: Rules, *, pins: bool = True) -> None:
+    def __init__(
+        self, settings: Settings, rules: Rules, *, pins: bool = True, graded: bool = False
+    ) -> None:
+        self._graded = graded
         self._paper = settings.formulas == "paper"
         self._pins = pins and not self._paper
         self._fields_weigh_alike = not (self._paper or rules.patterns)
@@ -63,11 +68,15 @@ class Engine:
             draft.links = [(at, 0, self._draft(one, right)) for at, one in enumerate(left.children)]
             draft.decision = None if draft.links else changed("no value is accepted here")
         elif rule.comparator:
-            draft.decision = compare_by_rule(left, right, rule)
+            draft.decision = by_comparator(left, right, rule)
         elif left is right and not self.forest.has_comparators:
             draft.decision = EQUAL
         elif left.is_leaf and right.is_leaf:
-            draft.decision = self._formulas.leaves(left, right, rule)
+            draft.decision = (
+                (rule.enum and by_closed_set(left, right, rule))
+                or (rule.contains and by_containment(left, right, self._graded))
+                or self._formulas.leaves(left, right, rule)
+            )
         elif left.type == "null" or right.type == "null":
             draft.decision = changed("null against a value")
         elif left.type != right.type:
@@ -122,6 +131,9 @@ class Engine:
             if keys not in self._spellings:
                 self._spellings[keys] = _pair_by_spelling(*keys)
             pairs, rows, columns = self._spellings[keys]
+            if draft.rule.enum:  # a key from a closed set is no other key renamed
+                rows = [i for i in rows if member_named(left.keys[i], draft.rule) is None]
+                columns = [j for j in columns if member_named(right.keys[j], draft.rule) is None]
             pairs = pairs + self._pair_by_meaning(left, right, rows, columns)
 
         for i, j in pairs:

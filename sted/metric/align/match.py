@@ -10,6 +10,7 @@ from sted.metric.align.tree import Node
 from sted.metric.decision import Decision, Question
 from sted.metric.formulas import PERFECT, Formulas, Scores
 from sted.metric.rules import Rule
+from sted.metric.values.by_rule import with_detail_allowed
 
 
 class Link(NamedTuple):
@@ -29,6 +30,7 @@ class Match(NamedTuple):
         decision: For two leaves, or for containers that are not compared child by child.
         left_only, right_only: Indices of the children without a partner.
         ordered: These are arrays whose order counts.
+        doubted: Pairs among those without a partner that may be one field, renamed.
     """
 
     left: Node
@@ -39,6 +41,7 @@ class Match(NamedTuple):
     left_only: Sequence[int] = ()
     right_only: Sequence[int] = ()
     ordered: bool = False
+    doubted: Sequence[tuple[int, int]] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -86,6 +89,8 @@ def _match(draft: Draft, formulas: Formulas, final: bool) -> Match:
         return match
     if draft.decision is not None:
         decision = formulas.decision(draft.decision, draft.rule, final=final)
+        if draft.rule.allow_detail:
+            decision = with_detail_allowed(decision)
         scores = formulas.leaf_scores(draft.left, draft.right, decision)
         match = Match(draft.left, draft.right, scores, decision)
     elif draft.left.type == "choice":
@@ -104,6 +109,7 @@ def _container(draft: Draft, formulas: Formulas, final: bool) -> Match:
     """A container scores the mean over the larger side's children, level by level."""
     lefts, rights, keys = draft.left.children, draft.right.children, draft.keys
     links, weights, scores, structures, contents = [], [], [], [], []
+    doubted = []
     perfect = []  # most children are one and the same node, and need only their weight
     for i, j, below in draft.links:
         if below is None and i not in keys:
@@ -111,9 +117,11 @@ def _container(draft: Draft, formulas: Formulas, final: bool) -> Match:
             perfect.append(lefts[i].rule.weight)
             continue
         key = formulas.key_decision(keys[i], final=final) if i in keys else None
-        if key and key.kind == "changed" and formulas.parts_unlike_keys:
-            continue
         match = _match(below, formulas, final) if below else None
+        if key and key.kind == "changed" and formulas.parts_unlike_keys:
+            if not key.sure and not (match and _differs(match)):
+                doubted.append((i, j))
+            continue
         links.append(Link(i, j, match, key))
         weight = max(lefts[i].rule.weight, rights[j].rule.weight)
         weights.append(weight)
@@ -144,7 +152,9 @@ def _container(draft: Draft, formulas: Formulas, final: bool) -> Match:
             min(math.fsum(perfect + structures) / total, 1.0),
             min(math.fsum(perfect + contents) / total, 1.0),
         )
-    return Match(draft.left, draft.right, means, None, links, left_only, right_only, draft.ordered)
+    return Match(
+        draft.left, draft.right, means, None, links, left_only, right_only, draft.ordered, doubted
+    )
 
 
 @lru_cache(maxsize=4096)

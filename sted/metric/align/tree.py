@@ -38,6 +38,7 @@ class Node:
         tool: The name of the tool that this object calls.
         ordered: An array whose order counts unless a rule says otherwise.
         size: The number of leaves.
+        hollow: The value held something, and the rules leave none of it to compare.
         breadth: Aligning two nodes in full compares about the product of their breadths in pairs
             of leaves: an array's items all meet each other, an object's members only by key.
     """
@@ -46,6 +47,7 @@ class Node:
         "_fingerprint",
         "breadth",
         "children",
+        "hollow",
         "is_leaf",
         "key",
         "keys",
@@ -69,6 +71,7 @@ class Node:
         self.places: Places | None = None
         self.tool: str | None = None
         self.ordered = False
+        self.hollow = self.is_leaf and rule.threshold == 0
         self.size = 1
         self.breadth = 1.0
         self._fingerprint = b""
@@ -121,7 +124,9 @@ class Forest:
     def tree(self, value: Any) -> Node:
         """The node for a plain value (see `to_plain`), which may hold `Choice`s."""
         root = self._finder.root
-        return self._node(None if root.rule.ignore else value, root, "", 0)
+        if root.rule.ignore:
+            return self._container("null", root.rule, (), None, lost=True)
+        return self._node(value, root, "", 0)
 
     def _node(self, value: Any, scope: Scope, key: str, depth: int) -> Node:
         kind = type(value)
@@ -164,17 +169,18 @@ class Forest:
             return node
 
         kept: list[tuple[Member, Node]] = []
+        lost = False
         for member in sorted(call or (Member(key, (key,), child) for key, child in value.items())):
             inner = scope if scope.settled else scope.step((member.key,), member.place)
+            lost |= inner.rule.ignore
             if not (inner.rule.ignore or (member.value is None and inner.rule.null_as_missing)):
                 kept.append((member, self._node(member.value, inner, member.key, depth + 1)))
         keys = tuple(member.key for member, _ in kept)
         places = tuple(member.place for member, _ in kept) if call else None
         tool = call[0].value if call and "name" in keys else None
         children = tuple(child for _, child in kept)
-        node = self._container(
-            "object", scope.rule, children, (keys, places, tool) if call else keys
-        )
+        form = (keys, places, tool) if call else keys
+        node = self._container("object", scope.rule, children, form, lost=lost)
         node.keys, node.places, node.tool = keys, places, tool
         return node
 
@@ -204,7 +210,7 @@ class Forest:
             any(map(_is_step, children)) and not is_step and key_words(key) not in _PARALLEL_KEYS
         )
         where = None if in_place else tuple(places)
-        node = self._container("array", scope.rule, children, (ordered, where))
+        node = self._container("array", scope.rule, children, (ordered, where), lost=bool(items))
         node.ordered, node.places = ordered, where
         return node
 
@@ -220,12 +226,16 @@ class Forest:
             return call_members(value)
         return None
 
-    def _container(self, type: NodeType, rule: Rule, children: tuple[Node, ...], form: Any) -> Node:
-        identity = (type, children, form, rule)
+    def _container(
+        self, type: NodeType, rule: Rule, children: tuple[Node, ...], form: Any, lost: bool = False
+    ) -> Node:
+        """`lost` tells a container whose children were all ignored from one that had none."""
+        identity = (type, children, form, rule, lost and not children)
         node = self._nodes.get(identity)
         if node is None:
             node = self._nodes[identity] = Node(type, rule)
             node.children = children
+            node.hollow = all(child.hollow for child in children) if children else lost
             node.size = sum([child.size for child in children]) or 1
             breadths = sorted([child.breadth for child in children])
             node.breadth = (math.hypot(*breadths) if type == "object" else sum(breadths)) or 1.0

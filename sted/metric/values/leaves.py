@@ -3,7 +3,6 @@
 import re
 from decimal import Decimal
 
-from sted.errors import InputError
 from sted.metric.align.tree import Node
 from sted.metric.decision import EQUAL, Decision, TextQuestion, changed, reformatted, same_if
 from sted.metric.judging.overlap import wording
@@ -61,22 +60,6 @@ def compare_leaves(left: Node, right: Node, rule: Rule, typed: bool) -> Decision
     if text.type == "string":
         return changed("another value")
     return changed("a boolean against a number")
-
-
-def compare_by_rule(left: Node, right: Node, rule: Rule) -> Decision:
-    """Ask the rule's own comparator."""
-    assert rule.comparator is not None
-    similarity = float(rule.comparator(left.plain(), right.plain()))
-    if not 0 <= similarity <= 1:
-        raise InputError(f"a comparator must return a number from 0 to 1, not {similarity!r}")
-    threshold = 0.5 if rule.threshold is None else rule.threshold
-    if similarity < threshold:
-        return Decision(
-            similarity, "changed", f"the comparator gives {similarity:.2f}, below {threshold:g}"
-        )
-    if left.fingerprint == right.fingerprint and similarity == 1:
-        return EQUAL
-    return Decision(similarity, "reworded", f"the comparator gives {similarity:.2f}")
 
 
 def _strings(raw_left: str, raw_right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion:
