@@ -5,8 +5,9 @@ from typing import IO, Any
 import click
 
 from sted.cli.metric_options import metric_options
-from sted.cli.output import Display, display_options
+from sted.cli.output import Display, display_options, enforce
 from sted.errors import InputError, InvalidOutput
+from sted.notes import Gravity, at_least
 from sted.plain import MAX_REPLY
 
 
@@ -30,6 +31,7 @@ def command(
     display.check(left, right)
     comparison = compare(_read(left, lenient, text), _read(right, lenient, text), **metric)
     display.show(comparison.to_dict(), comparison_blocks)
+    enforce(at_least(Gravity.UNSOUND, comparison.warnings))
     raise click.exceptions.Exit(0 if comparison.same else 1)
 
 

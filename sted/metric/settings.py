@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from sted.errors import InputError
+from sted.metric.decision import Settler
 from sted.metric.signatures import name_of
-from sted.models.names import DEFAULT_EMBEDDER, DEFAULT_JUDGE, LEXICAL
+from sted.models.names import DEFAULT_EMBEDDER, DEFAULT_JUDGE, LEXICAL, judges_named
 from sted.version import __version__
 
 
@@ -24,6 +25,7 @@ class Settings:
         w: The paper's weight of structure against content.
         theta: The structural similarity at or below which the paper ignores content.
         alpha: The exponent of the paper's `stability_score`.
+        settlers: What has the last word on the models' verdicts, such as a person's decisions.
     """
 
     embedder: str = DEFAULT_EMBEDDER
@@ -34,6 +36,7 @@ class Settings:
     w: float = 0.5
     theta: float = 0.3
     alpha: float = 20.0
+    settlers: tuple[Settler, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.embedder, str) or not self.embedder:
@@ -71,7 +74,9 @@ class Settings:
         if self.formulas == "paper":
             parts += [f"w:{self.w:g}", f"theta:{self.theta:g}"]
         else:
-            parts += [f"judge:{name_of(self.judge)}", f"typed:{_yes(self.typed_values)}"]
+            judge = judges_named(self.judge) if isinstance(self.judge, str) else self.judge
+            parts += [f"judge:{name_of(judge)}", f"typed:{_yes(self.typed_values)}"]
+        parts += [f"settler:{name_of(settler)}" for settler in self.settlers]
         return "|".join([*parts, f"strict:{_yes(self.strict)}", f"alpha:{self.alpha:g}"])
 
 

@@ -7,7 +7,6 @@ from sted.metric.align.tree import Node
 from sted.metric.decision import EQUAL, Decision, TextQuestion, changed, reformatted, same_if
 from sted.metric.judging.overlap import wording
 from sted.metric.judging.passages import without_shared_ends
-from sted.metric.judging.tokens import normalize, tokenize
 from sted.metric.rules import Rule
 from sted.metric.values.code import are_code, compare_code
 from sted.metric.values.dates import compare_moments, read_moment, read_moment_loosely
@@ -21,6 +20,7 @@ from sted.metric.values.numbers import (
     foreign_numbers,
 )
 from sted.metric.values.standards import same_by_standard
+from sted.metric.values.tokens import normalize, tokenize
 from sted.metric.values.units import currencies, same_quantity
 from sted.metric.words import key_words
 

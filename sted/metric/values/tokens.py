@@ -1,0 +1,204 @@
+"""A text as words and figures, each in one spelling."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from sted.metric.values import dates
+from sted.metric.values.identifiers import EMAIL, URL
+from sted.metric.values.numbers import EXACT_ENOUGH, NUMERAL, has_leading_zero, numeral_value
+from sted.metric.values.spellings import respell
+from sted.metric.values.units import CURRENCY_SIGNS
+
+_NUMBER_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
+).split()
+_SCALES = {"hundred": 2, "thousand": 3, "k": 3, "lakh": 5, "million": 6, "mn": 6, "crore": 7}
+_SCALES |= {"m": 6, "billion": 9, "bn": 9, "b": 9, "trillion": 12, "万": 4, "亿": 8, "億": 8}
+_SCALES |= {"mio": 6, "mrd": 9}
+_NUMBER_WORD = "|".join(sorted(_NUMBER_WORDS, key=len, reverse=True))
+_SCALE_WORD = "hundred|thousand|million|billion|trillion"
+_ORDINALS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+).split()
+# Combining marks (accents, Indic vowel signs) belong to their word; CJK is read a sign at a time.
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"(?:[^\W\d_{_CJK}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0eff])"
+_EDGE = rf"(?<![^\W{_CJK}])"
+
+_SCANNER = re.compile(
+    rf"""
+    (?P<address>{_EDGE}(?:{URL}(?<![.,;:)\]])|{EMAIL}|\d+(?:\.\d+){{2,}}(?<!\.\d\d\d)))
+  | (?P<sign>(?<![\w)%°])[-−](?=[{CURRENCY_SIGNS}]?\.?\d))?
+    (?:(?P<currency>(?:\b(?:US|[CAR])(?=\$))?[{CURRENCY_SIGNS}]
+                    |\b(?:USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN))\s?(?P<minus>-)?)?
+    (?P<numeral>{NUMERAL})
+    (?:(?P<ordinal>st|nd|rd|th)\b
+      |(?P<scale>[\s-]?(?:(?i:{_SCALE_WORD})|lakh|crore|bn|mn|Mio|Mrd)\b|[kKMB]\b|[万亿億]|(?(currency)[mb]\b|(?!))))?
+  | (?P<spelled>\b(?i:(?:{_NUMBER_WORD}|a(?=\s(?:{_SCALE_WORD})))
+        (?:(?:[\s-]|(?<=[dn])\sand\s)(?:{_NUMBER_WORD}|{_SCALE_WORD})\b){{0,12}})\b)
+  | (?P<word>(?:(?<=\d)|(?<=\d\s))[a-zA-Zµμ]{{1,4}}(?:\^[23])?/[a-zA-Zµμ]{{1,4}}(?:\^?[23])?\b
+            |(?<=[\d\s])°[CF]\b|(?:[A-Z]\.){{2,}}|{_LETTER}+(?:\^[23]\b|\+\+|\#|\+(?![\w(]))?|[{_CJK}])
+  | (?P<symbol>[<>]=|(?<=\d)\s?[/*:]\s?(?=\d)|(?<=\d)\s-\s(?=\d)|(?<=\b[A-Z])-(?![\w-])|[^\w\s])
+    """,
+    re.VERBOSE,
+)
+_SUPERSCRIPT = re.compile(r"[⁰¹²³⁴-⁹⁻]+")
+_SYMBOL_SPELLINGS = {"&": "and", "≥": ">=", "≤": "<=", "×": "x"}
+_PUNCTUATION_WITH_MEANING = frozenset("%‰&")
+
+
+class Token(NamedTuple):
+    """`text` is equal for equal tokens. `name` marks letters that touch digits, as in `B12`."""
+
+    text: str
+    raw: str
+    kind: Literal["word", "number", "moment", "name", "symbol"]
+    value: Decimal | dates.Moment | None = None
+    # Followed by a full stop, as an abbreviation may be.
+    dotted: bool = False
+    opens_sentence: bool = False
+
+
+def normalize(text: str) -> str:
+    """One Unicode spelling, ASCII digits and single spaces."""
+    if not text.isascii():
+        text = _SUPERSCRIPT.sub(lambda match: f"^{match[0]}", text)  # NFKC would make 10² into 102
+        text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
+        text = (
+            unicodedata.normalize("NFKC", text)
+            .replace("⁄", "/")
+            .replace("٫", ".")
+            .replace("٬", ",")
+        )
+        text = re.sub(r"[^\D0-9]", lambda match: str(unicodedata.digit(match[0])), text)
+        text = re.sub("[\u200b\u200e\u200f\ufeff\ufe0f\xad]", "", text)
+    return " ".join(text.split()).replace(" , ", ", ")
+
+
+@lru_cache(maxsize=32_768)
+def tokenize(text: str) -> tuple[Token, ...]:
+    """The tokens of a normalized text; punctuation that carries no meaning is dropped."""
+    text = respell(text)
+    tokens: list[Token] = []
+    position = 0
+    while match := _SCANNER.search(text, position):
+        moment = _moment_at(text, match)
+        if moment:
+            token, position = moment
+            tokens.append(token)
+        else:
+            tokens += _tokens_of(match, text, tokens[-1] if tokens else None)
+            position = match.end()
+    return tuple(tokens)
+
+
+def _moment_at(text: str, match: re.Match[str]) -> tuple[Token, int] | None:
+    start = match.start()
+    if match["symbol"] or text[start - 1 : start].isdigit():
+        return None
+    for pattern in (dates.DATE_PATTERN, dates.TIME_PATTERN):
+        found = pattern.match(text, start)
+        # "May" in lower case is the verb, and "5 may" is no date.
+        if found and " may" not in f" {found[0]}" and (moment := dates.moment_of(found)):
+            return Token(repr(moment), found[0], "moment", moment), found.end()
+    return None
+
+
+def _tokens_of(match: re.Match[str], text: str, previous: Token | None) -> Iterator[Token]:
+    raw = match[0]
+    if match["address"]:
+        yield Token(raw if "/" in raw else raw.casefold(), raw, "name")
+    elif match["numeral"]:
+        yield from _numeral(match, previous)
+    elif match["spelled"]:
+        yield from _spelled(raw)
+    elif match["word"]:
+        start, end = match.span()
+        word = raw.casefold().replace(".", "")
+        if word in _ORDINALS and not (previous and previous.kind == "number"):
+            yield Token(str(_ORDINALS.index(word) + 1), raw, "word")
+        else:
+            in_a_code = raw.isupper() and re.match(r"-?\d", text[end : end + 2])
+            yield Token(
+                word,
+                raw.replace(".", ""),
+                "name" if in_a_code else "word",
+                dotted=text[end : end + 1] == ".",
+                opens_sentence=previous is None
+                or text[max(start - 2, 0) : start] in (". ", "! ", "? ", ": "),
+            )
+    elif (symbol := raw.strip()) in _SYMBOL_SPELLINGS:
+        yield Token(_SYMBOL_SPELLINGS[symbol], symbol, "word" if symbol in "&×" else "symbol")
+    elif symbol in CURRENCY_SIGNS:
+        yield Token(symbol, symbol, "word")
+    elif _has_meaning(symbol, text, match):
+        yield Token(symbol, symbol, "symbol")
+
+
+def _has_meaning(symbol: str, text: str, match: re.Match[str]) -> bool:
+    if symbol in _PUNCTUATION_WITH_MEANING or len(symbol) > 1:
+        return True
+    before, after = (
+        text[max(match.start() - 1, 0) : match.start()],
+        text[match.end() : match.end() + 1],
+    )
+    if symbol == "!":  # `!done`
+        return (after.isalpha() or after == "(") and not before.isalnum()
+    if symbol in ".@" and match.start() == 0:  # `.env`
+        return after.isalpha()
+    if symbol in "/*:":
+        return before.isdigit() and after.isdigit()
+    if symbol == "-":  # a grade or blood group such as `A-`
+        return before.isupper() and not after.strip(" .,;)")
+    return symbol not in "`|" and unicodedata.category(symbol)[0] != "P"
+
+
+def _numeral(match: re.Match[str], previous: Token | None) -> Iterator[Token]:
+    written, currency = match["numeral"], match["currency"]
+    value = numeral_value(match)
+    if match["scale"]:
+        value = value.scaleb(_SCALES[match["scale"].strip(" -").lower()], EXACT_ENOUGH)
+    if match["sign"] or match["minus"]:
+        value = value.copy_negate()
+    # `007` is a code, and `Python 3.10` is not `Python 3.1`.
+    is_version = (
+        previous is not None
+        and (previous.raw[0].isupper() or previous.text in ("v", "version"))
+        and not currency
+        and re.fullmatch(r"\d{1,2}\.[1-3]0", written)
+    )
+    if is_version or (has_leading_zero(written) and written.isdigit()):
+        yield Token(written, written, "name")
+    else:
+        yield _number(value, written)
+    if currency:
+        yield Token(currency.casefold(), currency, "word")
+
+
+def _spelled(raw: str) -> Iterator[Token]:
+    from text_to_num import text2num
+
+    words = re.sub(r"^a\b", "one", raw.lower())
+    try:
+        yield _number(Decimal(text2num(words, "en")), raw)
+    except ValueError:  # several numbers in a row, as in "two three-bed flats"
+        for word in re.split(r"[\s-]", words):
+            is_number = word in _NUMBER_WORDS
+            yield (
+                _number(Decimal(text2num(word, "en")), word)
+                if is_number
+                else Token(word, word, "word")
+            )
+
+
+def _number(value: Decimal, raw: str) -> Token:
+    digits = len(value.as_tuple().digits)
+    shortest = value.normalize(Context(prec=digits, Emax=MAX_EMAX, Emin=MIN_EMIN))
+    text = f"{shortest:f}" if abs(shortest.adjusted()) < 400 else str(shortest)
+    return Token(text, raw, "number", value)
