@@ -23,6 +23,7 @@ class Marks(NamedTuple):
 
     Attributes:
         mistaken: For each field, the share of the runs that have a mistake in it, if asked for.
+        verdicts: Whether each run is right; None for one that has no reward or reference.
     """
 
     graded: int = 0
@@ -32,6 +33,7 @@ class Marks(NamedTuple):
     expected: int = 0
     partial_rewards: int = 0
     mistaken: tuple[tuple[str, float], ...] = ()
+    verdicts: tuple[bool | None, ...] = ()
 
     @property
     def f1_parts(self) -> tuple[int, int]:
@@ -65,14 +67,13 @@ def mark_prompts(
         return reference, tree
 
     asked = [
-        Counter(
-            pair(run, tree)
+        [
+            None if run.expected is ABSENT or run.by in job.survey.rewarded else pair(run, tree)
             for run, tree in zip(prompt.runs, prompt.trees, strict=True)
-            if run.expected is not ABSENT and run.by not in job.survey.rewarded
-        )
+        ]
         for prompt in prompts
     ]
-    engine.align([(left, right) for pairs in asked for left, right in pairs if right])
+    engine.align([(each[0], each[1]) for pairs in asked for each in pairs if each and each[1]])
     grader = Grader()
     return [
         _by_rewards(prompt)
@@ -95,11 +96,10 @@ def pass_ks(marks: Sequence[Marks]) -> dict[int, list[float]]:
 
 
 def _by_references(
-    pairs: Counter[tuple[Node, Node | None]], engine: Engine, grader: Grader, by_field: bool
+    asked: list[tuple[Node, Node | None] | None], engine: Engine, grader: Grader, by_field: bool
 ) -> Marks:
     """An invalid run has missed every field, and is not right even if there were none."""
-    if not pairs:
-        return UNMARKED
+    pairs, correct = Counter(filter(None, asked)), set()
     passed = right = predicted = expected = 0
     mistaken: Counter[str] = Counter()
     for (reference, tree), times in pairs.items():
@@ -108,6 +108,7 @@ def _by_references(
         else:
             grade = grader.grade(reference, *engine.align([(reference, tree)]))
             passed += times * (not grade.counts.errors)
+            correct |= set() if grade.counts.errors else {(reference, tree)}
         right += times * grade.counts.right
         predicted += times * grade.counts.predicted
         expected += times * grade.counts.expected
@@ -116,7 +117,8 @@ def _by_references(
                 {path: times for path, each in leaf_counts(grade).items() if each.errors}
             )
     shares = tuple((path, times / pairs.total()) for path, times in mistaken.items())
-    return Marks(pairs.total(), passed, right, predicted, expected, mistaken=shares)
+    verdicts = tuple(None if each is None else each in correct for each in asked)
+    return Marks(pairs.total(), passed, right, predicted, expected, 0, shares, verdicts)
 
 
 def _by_rewards(prompt: PromptRuns) -> Marks:
@@ -130,4 +132,8 @@ def _by_rewards(prompt: PromptRuns) -> Marks:
         graded=len(rewards),
         passed=sum([reward >= _PASS for reward in rewards]),
         partial_rewards=sum([0 < reward < _PASS for reward in rewards]),
+        verdicts=tuple(
+            None if run.reward is None and not error else (run.reward or 0) >= _PASS
+            for run, error in zip(prompt.runs, prompt.errors, strict=True)
+        ),
     )
