@@ -1,23 +1,17 @@
 """A run to the plain value that is scored, or the reason why it holds none."""
 
+import contextlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sted.errors import InvalidOutput
+from sted.errors import InputError, InvalidOutput
 from sted.logs.run import Run
-from sted.plain import is_empty, to_plain
-from sted.replies.failures import error_text
-from sted.replies.parsing import parse
+from sted.logs.tables.cells import decode_text
+from sted.plain import to_plain
+from sted.replies.failures import envelope_failure
+from sted.replies.parsing import SYNTAXES, parse
 from sted.replies.schemas import Check, schema_check
-
-# What an error object says beside `error`. Any other key makes it an answer with an error field.
-_ENVELOPE_KEYS = frozenset(
-    {"error", "message", "msg", "code", "raw", "type", "status", "statuscode", "detail", "details"}
-    | {"errorcode", "errormessage", "errortype", "errordescription", "exception", "reason"}
-    | {"rawoutput", "rawresponse", "rawtext", "traceback", "stack", "stacktrace", "param"}
-    | {"requestid", "retryafter", "httpstatus", "success", "ok", "timestamp"}
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,14 +23,24 @@ class Reading:
         text: Take raw text as the answer itself, without looking for JSON in it.
         schema: A JSON Schema or a Pydantic model class; an answer that fails it is invalid.
         keep_errors: Score an error envelope as an answer.
+        count_outages: Hold an outage against the model, as any other invalid run.
+        reply: The syntax that replies are written in: "json", "yaml" or "xml".
     """
 
     lenient: bool = False
     text: bool = False
     schema: Any = None
     keep_errors: bool = False
+    count_outages: bool = False
+    reply: str = "json"
 
     def __post_init__(self) -> None:
+        if self.reply not in SYNTAXES:
+            raise InputError(f"unknown reply {self.reply!r}; choose from {', '.join(SYNTAXES)}")
+        if self.text and self.reply != "json":
+            raise InputError(
+                f"--text and --reply {self.reply} each say how to read a reply; give one"
+            )
         if self.schema is not None:
             self._check  # noqa: B018 (a bad schema is refused before any run is read)
 
@@ -52,45 +56,45 @@ def read_answer(run: Run, reading: Reading) -> Any:
     """The run's answer as a plain value. A string is a model's raw text; all else is a value.
 
     Raises:
+        Outage: The model never got to answer, and outages are not counted.
         InvalidOutput: The run holds no usable answer.
     """
-    if run.failure is not None:
-        raise type(run.failure)(run.failure.kind, run.failure.reason)
+    failure = run.failure
+    if failure is None and not reading.keep_errors and isinstance(run.output, str):
+        failure = _error_in_text(run.output, reading)
+    if failure is None:
+        value = _value(run, reading)
+        failure = None if reading.keep_errors else envelope_failure(value)
+        if failure is None or _expects_error(run):
+            if reading.schema is not None:
+                reading._check(value)
+            return value
+    # A new error each time, since one that is raised again keeps its earlier tracebacks.
+    raise (InvalidOutput if reading.count_outages else type(failure))(failure.kind, failure.reason)
+
+
+def _expects_error(run: Run) -> bool:
+    """Whether the reference is an error object too, as where a task is to reject bad input."""
+    expected = decode_text(run.expected)
+    return isinstance(expected, dict) and envelope_failure(dict(expected)) is not None
+
+
+def _value(run: Run, reading: Reading) -> Any:
     output = run.output
     if output is None:
         raise InvalidOutput("empty", "the run has no output")
     if not isinstance(output, str):
-        value = output if run.plain else to_plain(output)
-    elif reading.text:
-        value = to_plain(output.strip())
-        if not value:
-            raise InvalidOutput("empty", "the reply is empty")
-        if value[0] == "{" and not reading.keep_errors:
-            _refuse_envelope(_json_or_none(value))
-    else:
-        value = parse(output, lenient=reading.lenient)
-    if not reading.keep_errors:
-        _refuse_envelope(value)
-    if reading.schema is not None:
-        reading._check(value)
-    return value
+        return output if run.plain else to_plain(output)
+    if not reading.text:
+        return parse(output, lenient=reading.lenient)
+    if not (text := output.strip()):
+        raise InvalidOutput("empty", "the reply is empty")
+    return to_plain(text)
 
 
-def _refuse_envelope(value: Any) -> None:
-    if type(value) is list and len(value) == 1:  # Gemini wraps its error object in an array
-        value = value[0]
-    if type(value) is not dict or len(value) > 8:
-        return
-    error = value.get("error") or value.get("Error")
-    if not error or is_empty(error):
-        return
-    if all(key.lower().replace("_", "") in _ENVELOPE_KEYS for key in value):
-        said = error_text(value if error is True else error)
-        raise InvalidOutput("error_envelope", f"an error object, not an answer: {said}")
-
-
-def _json_or_none(text: str) -> Any:
-    try:
-        return parse(text)
-    except InvalidOutput:
-        return None
+def _error_in_text(text: str, reading: Reading) -> InvalidOutput | None:
+    """An error that was logged in place of the reply, where no reading as JSON would find it."""
+    if (reading.text or reading.reply != "json") and text.lstrip().startswith(("{", "[{")):
+        with contextlib.suppress(InvalidOutput):
+            return envelope_failure(parse(text))
+    return envelope_failure(text)

@@ -71,8 +71,8 @@ class Run:
         reward: An outside verdict on the run; 1 or more is a pass.
         trajectory: Where the run is an agent's.
         variant: Which wording of the prompt was asked, where there are several.
-        identity: What the log says that this very run is, such as a response's id or a run's
-            number. Two runs of a prompt with one identity are one run that was logged twice.
+        identity: What the log says that this very run is. Text, such as a response's id, is proof:
+            two runs that share it are one. A number, such as an epoch, may recur in another batch.
         source: Where the run was read, as `file:line`.
         plain: `output` is known to be a plain value within the limits, so it needs no copy.
     """
@@ -87,7 +87,7 @@ class Run:
     trajectory: Trajectory | None = None
     usage: Usage | None = None
     variant: str | None = None
-    identity: str | None = None
+    identity: str | int | None = None
     source: str = ""
     plain: bool = field(default=False, compare=False, repr=False)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sted.errors import InvalidKind, InvalidOutput
-from sted.replies.failures import error_text
+from sted.replies.failures import error_text, failed_call
 from sted.replies.strict_json import decode
 
 _STOPS: dict[str, InvalidKind] = {
@@ -79,11 +79,6 @@ def stop_failure(stop_reason: Any) -> InvalidOutput | None:
     word = stop_reason.lower().replace("-", "_") if isinstance(stop_reason, str) else ""
     kind = _STOPS.get(word)
     return InvalidOutput(kind, f"{_STOP_REASONS[kind]} ({stop_reason})") if kind else None
-
-
-def failed_call(error: Any) -> InvalidOutput:
-    """The failure for an error that a log or a provider recorded."""
-    return InvalidOutput("failed_call", f"the call failed: {error_text(error)}")
 
 
 def read_message(message: Any, stop_reason: Any = None, body: Any = None) -> Reply:

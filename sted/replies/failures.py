@@ -1,16 +1,129 @@
-"""A call that gave no reply: what went wrong, and whose fault it was."""
+"""A call that gave no answer: what went wrong, and whose fault it was.
 
+An outage is left out of the figures, so an error is one only where it plainly says so.
+"""
+
+import enum
 import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
-from sted.plain import printable, to_plain
+from sted.errors import InvalidKind, InvalidOutput, Outage
+from sted.plain import is_empty, printable, to_plain
+
+
+class Cause(enum.Enum):
+    """Why a call gave no answer."""
+
+    OUTAGE = "outage"  # a rate limit, a quota, the connection or the server
+    REPLY = "reply"  # the model did reply, and its provider rejected or filtered the reply
+    OTHER = "other"  # a time-out, a bad request, or something unknown
+
+
+_READ = 2000  # characters of each part of an error
+_SAYING_KEYS = frozenset(
+    {"statuscode", "httpstatus", "httpstatuscode", "status", "code", "errorcode"}
+    | {"error", "message", "msg", "type", "detail", "details", "exception", "reason"}
+    | {"errormessage", "errortype", "errordescription", "errorclass", "responsemetadata"}
+)
+# What an error object may hold. Any other key makes it an answer with an error field.
+_ENVELOPE_KEYS = _SAYING_KEYS | frozenset(
+    {"raw", "rawoutput", "rawresponse", "rawtext", "traceback", "stack", "stacktrace", "param"}
+    | {"requestid", "retryafter", "success", "ok", "timestamp", "object"}
+)
+_MESSAGE_KEYS = ("message", "msg", "detail", "errormessage", "exception")
+_TIME_OUT_STATUSES = (408, 504, 524)
+# A number is a status only where it is called one, or stands alone.
+_STATUS = re.compile(
+    r"""(?: \b(?:http(?:/[0-9.]+)?|status(?:[ _]?code)?|(?:error[ _]?)?code|error
+                |(?:http|api|status|client|server)\w*(?:error|exception)) [\s:='"(\[]{1,4}
+          | \A(?=[0-9]{3}\Z) ) ([45][0-9]{2}) \b(?![.,-]?[0-9])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_REPLY = re.compile(
+    r"tool_use_failed|json_validate_failed|output_parse_failed|ModelErrorException"
+    r"|invalid sequence as part of ToolUse|content_filter|content_policy_violation"
+    r"|max_tokens or model output limit",
+    re.IGNORECASE,
+)
+_UNREADABLE = re.compile(r"pars(?:e|er|ing)|JSONDecode|Validation ?Error", re.IGNORECASE)
+_LIMIT = re.compile(
+    r"rate[ _-]?limit(?:ed|s? ?error|[ _](?:exceeded|reached|error|hit)|\W*\Z)|too ?many ?requests"
+    r"|(?:exceed|hit|reach)\w* (?:\w+\W+){0,4}(?:rate[ -]limit|quota)|throttl(?:ed|ing)"
+    r"|resource(?:[ _]?| has been )exhausted|quota[ _]?(?:exceeded|exhausted|reached)"
+    r"|insufficient[ _](?:quota|balance|credits)|credit balance|budget_exceeded|billing_hard_limit",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TIME_OUT = re.compile(r"timed?[ _-]?out|deadline[ _]?exceeded", re.IGNORECASE)
+_DOWN = re.compile(
+    r"connect(?:ion)?[ _]?(?:error|reset|refused|aborted|closed|broke|failed|failure|lost)"
+    r"|(?:could ?not|failed to|unable to|can.?n?o?t) (?:connect|establish a new connection)"
+    r"|(?:remote|server) ?disconnected|remote end closed|RemoteProtocolError|broken ?pipe"
+    r"|\bE(?:CONNRESET|CONNREFUSED|NOTFOUND|AI_AGAIN)\b|socket hang up|fetch failed"
+    r"|name resolution|name or service not known|network ?(?:error|is unreachable)"
+    r"|server[ _]?(?:error|exception)|service[ _]?(?:is (?:\w+ )?)?unavailable|bad ?gateway"
+    r"|overloaded|ModelNotReady|(?-i:\bUNAVAILABLE\b)|insufficient_system_resource"
+    r"|infrastructure_error",
+    re.IGNORECASE,
+)
+# How a harness writes a caught exception in place of the reply.
+_LOGGED_ERROR = re.compile(
+    r"(?:[\w.]{0,80}(?:Error|Exception)|ERROR|API [Ee]rror|Error code|HTTP Error [0-9]{3}): "
+    r"|\[ERROR\] "
+)
+
+
+def cause_of(error: Any, status: int | None = None) -> Cause:
+    """The cause of an exception, an error object or a logged text, with its HTTP status if any."""
+    parts = list(_sayings(error, 5))
+    said = "\n".join(parts)
+    status = status or next((int(m[1]) for part in parts if (m := _STATUS.search(part))), None)
+    if status == 424 or _REPLY.search(said):
+        return Cause.REPLY
+    # A parser's error quotes the model's own text, which may say anything.
+    if parts and _UNREADABLE.search(parts[0][:80]):
+        return Cause.OTHER
+    if status in (402, 429) or _LIMIT.search(said):
+        return Cause.OUTAGE
+    if status is not None and status >= 400:
+        return Cause.OUTAGE if status >= 500 and status not in _TIME_OUT_STATUSES else Cause.OTHER
+    return Cause.OUTAGE if _DOWN.search(said) and not _TIME_OUT.search(said) else Cause.OTHER
+
+
+def failed_call(error: Any, status: int | None = None, reason: str | None = None) -> InvalidOutput:
+    """The failure of a call that ended in `error`: an `Outage`, or else the model's own."""
+    if isinstance(error, InvalidOutput):
+        return error
+    return _failure("failed_call", reason or f"the call failed: {error_text(error)}", error, status)
+
+
+def envelope_failure(output: Any) -> InvalidOutput | None:
+    """The failure, if an output is an error object, or the text of an outage's exception."""
+    if type(output) is str:
+        if not _LOGGED_ERROR.match(output) or cause_of(output) is not Cause.OUTAGE:
+            return None
+        return Outage("error_envelope", f"an error, not an answer: {error_text(output)}")
+    if type(output) is list and len(output) == 1:  # Gemini wraps its error object in an array
+        output = output[0]
+    if type(output) is not dict or len(output) > 8:
+        return None
+    if not _ENVELOPE_KEYS.issuperset(map(_folded, output)):
+        return None
+    if not _reports_error({_folded(key): value for key, value in output.items()}):
+        return None
+    said = error_text(output)
+    return _failure("error_envelope", f"an error object, not an answer: {said}", output, None)
 
 
 def error_text(error: Any) -> str:
-    """A short line for an error as logs record one: text, a list, or an object with a message."""
+    """A short line for an exception, or for an error as logs record one."""
+    if isinstance(error, BaseException):
+        error = f"{type(error).__name__}: {error}"
     for _ in range(4):
-        if isinstance(error, dict) and (inner := error.get("message") or error.get("error")):
-            error = inner
+        if isinstance(error, dict):
+            fields = {_folded(key): value for key, value in error.items() if value is not True}
+            error = next(filter(None, map(fields.get, (*_MESSAGE_KEYS, "error"))), error)
         elif isinstance(error, list) and error:
             error = error[0]
     if not isinstance(error, str):
@@ -19,3 +132,46 @@ def error_text(error: Any) -> str:
         except ValueError:
             error = "an unreadable error"
     return " ".join(error[:300].split())
+
+
+def _reports_error(fields: dict[str, Any]) -> bool:
+    if (error := fields.get("error")) and not is_empty(error):
+        return True
+    if all(is_empty(fields.get(key)) for key in _MESSAGE_KEYS):
+        return False  # a bare {"success": false} or {"status": 404} may well be the answer
+    return (
+        "error" in [str(fields.get(key)).lower() for key in ("status", "type", "object")]
+        or any(fields.get(key) is False for key in ("success", "ok"))
+        or any(fields.get(key) in range(400, 600) for key in ("statuscode", "httpstatus"))
+        or bool(fields.get("errortype") and fields.get("errormessage"))
+    )
+
+
+def _failure(kind: InvalidKind, reason: str, error: Any, status: int | None) -> InvalidOutput:
+    return (Outage if cause_of(error, status) is Cause.OUTAGE else InvalidOutput)(kind, reason)
+
+
+def _sayings(error: Any, levels: int) -> Iterator[str]:
+    """What an error says of itself, without the reply or the source code that it may quote."""
+    if isinstance(error, str):
+        before, traced, trace = error.partition("Traceback (most recent call last)")
+        raised = [line for line in trace.splitlines()[1:] if line[:1].strip()] if traced else []
+        yield from (part[:_READ] for part in [before, *raised] if part)
+    elif type(error) is int and 400 <= error < 600:
+        yield str(error)
+    elif isinstance(error, BaseException) and levels:
+        yield f"{type(error).__name__}: {error}"[:_READ]
+        yield " ".join(kind.__name__ for kind in type(error).__mro__)
+        response = getattr(error, "response", None)  # botocore's is a dict
+        statuses = [getattr(error, name, None) for name in ("status_code", "status", "code")]
+        inner = [*statuses, getattr(response, "status_code", response), error.__cause__]
+        yield from _sayings(inner, levels)
+    elif isinstance(error, dict) and levels:
+        yield from _sayings([v for k, v in error.items() if _folded(k) in _SAYING_KEYS], levels)
+    elif isinstance(error, list) and levels:
+        for item in error[:20]:
+            yield from _sayings(item, levels - 1)
+
+
+def _folded(key: Any) -> str:
+    return str(key).lower().replace("_", "")

@@ -10,6 +10,8 @@ from sted.replies.candidates import Candidate, Position, read_literal
 from sted.replies.scan import Scan
 from sted.replies.strict_json import decode, same_json
 
+SYNTAXES = ("json",)
+
 _LONE_LITERAL = re.compile(
     r"""(?: "(?:[^"\\]++|\\.)*+"? | '(?:[^'\\]++|\\.)*+' | \((?=[^)]*,).*\) | True | False | None
           | [+-]?(?:0[xX][0-9a-fA-F]++|(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?

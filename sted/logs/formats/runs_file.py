@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sted.errors import InputError, InvalidKind, InvalidOutput
+from sted.errors import InputError, InvalidKind, InvalidOutput, Outage
 from sted.logs.options import LogOptions
 from sted.logs.run import ABSENT, Group, Run
 from sted.logs.tables import cells
 from sted.logs.tables.columns import cell, locate
 from sted.notes import Note
+from sted.replies.failures import Cause, cause_of
 
 MARK = "sted_run"
 VERSION = 1
@@ -31,6 +32,7 @@ _COLUMNS: dict[str, tuple[type, ...]] = {
     "request": (str, _NOTHING),
     "settings": (dict, _NOTHING),
     "failure": (dict, _NOTHING),
+    "outage": (bool, _NOTHING),
 }
 
 
@@ -65,13 +67,12 @@ def read_runs(
                 changed[row["prompt_id"]] = None
             suffix = f" (version {len(wordings) + 1})" if wordings else ""
             wordings[request] = row["prompt_id"] + suffix
-        failure = row.get("failure")
         run = Run(
             prompt_id=wordings[request],
             prompt=row.get("prompt"),
             output=row["output"],
             by=by,
-            failure=InvalidOutput(failure["kind"], failure["reason"]) if failure else None,
+            failure=failure_of(row),
             expected=row.get("expected", ABSENT),
             source=source,
         )
@@ -141,9 +142,21 @@ def check_row(source: str, row: Any) -> None:
         raise InputError(f"{source}: the row's 'failure' needs a known 'kind' and a 'reason'")
 
 
+def failure_of(row: Mapping[str, Any]) -> InvalidOutput | None:
+    """The row's failure. Where the row has no `outage`, its reason says whether it was one."""
+    if not (failure := row.get("failure")):
+        return None
+    kind, reason = failure["kind"], failure["reason"]
+    outage = row.get("outage")
+    if outage is None:
+        outage = kind == "failed_call" and cause_of(reason) is Cause.OUTAGE
+    return (Outage if outage else InvalidOutput)(kind, reason)
+
+
 def is_failed_call(row: Mapping[str, Any]) -> bool:
-    """No reply came. A cut-off reply or a refusal is a reply, and is never asked for again."""
-    return bool(row.get("failure")) and row["failure"]["kind"] == "failed_call"
+    """No reply came. A reply that was cut off, refused or rejected is never asked for again."""
+    failure = row.get("failure") or {}
+    return failure.get("kind") == "failed_call" and cause_of(failure["reason"]) is not Cause.REPLY
 
 
 def group_of(row: Mapping[str, Any]) -> Group:
