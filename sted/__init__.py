@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from sted.accuracy.totals import BulkResult as BulkResult
     from sted.accuracy.totals import aggregate_from_comparisons as aggregate_from_comparisons
     from sted.agent_evaluator import AgentConsistencyEvaluator as AgentConsistencyEvaluator
-    from sted.agreement.ab_report import ABReport as ABReport
-    from sted.agreement.before_after import ab as ab
+    from sted.agreement.before_after.comparing import ab as ab
+    from sted.agreement.before_after.report import ABReport as ABReport
     from sted.agreement.measure import consistency as consistency
     from sted.agreement.measure import consistency_by_group as consistency_by_group
     from sted.agreement.planner import Plan as Plan
@@ -44,8 +44,8 @@ _HOMES = {
     "consistency_by_group": "sted.agreement.measure",
     "ConsistencyReport": "sted.agreement.report",
     "ConsistencyReports": "sted.agreement.report",
-    "ab": "sted.agreement.before_after",
-    "ABReport": "sted.agreement.ab_report",
+    "ab": "sted.agreement.before_after.comparing",
+    "ABReport": "sted.agreement.before_after.report",
     "plan": "sted.agreement.planner",
     "Plan": "sted.agreement.planner",
     "evaluate": "sted.accuracy.evaluation",

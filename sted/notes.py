@@ -1,7 +1,9 @@
 """What sted tells the user beside a result."""
 
 import enum
-from collections.abc import Iterable
+import itertools
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 
@@ -27,3 +29,17 @@ class Note(str):
 
 def at_least(gravity: Gravity, notes: Iterable[Note]) -> list[Note]:
     return [note for note in notes if note.gravity >= gravity]
+
+
+def saved(notes: Sequence[Note]) -> dict[str, list[str]]:
+    """A log's notes as a saved report has them: all, and again those that every form must show."""
+    return {
+        "notes": list(map(str, notes)),
+        "warnings": list(map(str, at_least(Gravity.CAUTION, notes))),
+    }
+
+
+def warn_of(*notes: Iterable[Note]) -> None:
+    """A caller who reads only a figure must still hear of a dead rule or a skipped line."""
+    for note in dict.fromkeys(at_least(Gravity.MISTAKE, itertools.chain(*notes))):
+        warnings.warn(note, stacklevel=3)

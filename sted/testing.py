@@ -8,6 +8,7 @@ from sted.agreement.measure import Options, consistency_by_group
 from sted.metric.comparison import compare
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
+from sted.notes import Gravity, at_least
 from sted.render.blocks import to_text
 from sted.render.comparison import comparison_blocks
 
@@ -20,7 +21,7 @@ def assert_same(
     """Fail unless two values state the same facts, as `sted.compare` judges them."""
     __tracebackhide__ = True
     comparison = compare(left, right, rules, settings)
-    if not comparison.same:
+    if not comparison.same or at_least(Gravity.UNSOUND, comparison.warnings):
         raise AssertionError(to_text(comparison_blocks(comparison.to_dict())))
 
 
@@ -42,5 +43,6 @@ def assert_consistent(
     if isinstance(runs, list | tuple | Iterator):
         runs = {"the prompt": runs}
     reports = consistency_by_group(runs, rules, settings, **options)
-    if failures := failed_gates(map(vars, reports), agreement=min_agreement, validity=min_validity):
+    floors = {"agreement": min_agreement, "validity": min_validity}
+    if failures := failed_gates(map(vars, reports), reports.notes, **floors):
         raise AssertionError("\n".join([*failures, "", reports.summary()]))

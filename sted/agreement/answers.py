@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sted.agreement.job import PromptRuns
 from sted.agreement.pairs import Copies, Outcomes, Pairs
 from sted.metric.align.tree import Node
 from sted.metric.differences import Difference
@@ -76,21 +77,18 @@ def group_answers(ranked: list[Node], copies: Copies, outcomes: Outcomes) -> lis
 
 
 def answers_of(
-    groups: Sequence[Sequence[Node]],
-    trees: Sequence[Node | None],
-    values: Sequence[Any],
-    outcomes: Outcomes,
+    groups: Sequence[Sequence[Node]], prompt: PromptRuns, outcomes: Outcomes
 ) -> tuple[Answer, ...]:
-    """The first `MOST_ANSWERS` groups, given each run's tree and plain value."""
+    """The first `MOST_ANSWERS` groups."""
     positions = defaultdict(list)
-    for at, tree in enumerate(trees):
+    for at, tree in zip(prompt.positions, prompt.trees, strict=True):
         positions[tree].append(at)
     answers = []
     for group in groups[:MOST_ANSWERS]:
         runs = tuple(sorted([at for node in group for at in positions[node]]))
         answers.append(
             Answer(
-                output=values[positions[group[0]][0]],
+                output=prompt.values[prompt.trees.index(group[0])],
                 count=len(runs),
                 runs=runs,
                 differences=outcomes.differences(groups[0][0], group[0]),

@@ -36,6 +36,8 @@ class FieldResult:
     Attributes:
         path: A pattern, as a rule takes it: `/estimates/*/ci_lower`.
         differs: The chance that two valid runs of a prompt differ in this field.
+        conflict: The chance that they contradict each other in it, beyond mere detail.
+        agreement_range: 1 less `differs`, with unsure verdicts counted each way.
         reworded: The chance that they give it in other words or forms only.
         n_prompts: The number of prompts in which it differs.
         agreement_without: The agreement if differences at or below `path` didn't count.
@@ -43,6 +45,8 @@ class FieldResult:
 
     path: str
     differs: float
+    conflict: float
+    agreement_range: tuple[float, float]
     reworded: float
     n_prompts: int
     agreement_without: float
@@ -50,36 +54,40 @@ class FieldResult:
 
     def to_dict(self) -> dict[str, Any]:
         examples = [printable(vars(example)) for example in self.examples]
-        return {**vars(self), "examples": examples}
+        return {**vars(self), "agreement_range": list(self.agreement_range), "examples": examples}
 
 
 class Blame(NamedTuple):
     """One prompt's shares of pairs, by path.
 
     Attributes:
-        differs, reworded: Among pairs of valid runs.
+        differs, reworded, conflicts: Among pairs of valid runs.
+        may_agree, may_differ: The same, for unsure verdicts of "different" and of "the same".
         alone: Among all pairs, those that differ only at or below the path, and at no one path
             further down.
     """
 
     differs: dict[str, float]
     reworded: dict[str, float]
+    conflicts: dict[str, float]
+    may_agree: dict[str, float]
+    may_differ: dict[str, float]
     alone: dict[str, float]
 
 
 def blame_of(pairs: Weighted, n_runs: int) -> Blame:
-    differs, reworded, alone = (defaultdict[str, float](float) for _ in range(3))
+    *by_path, alone = (defaultdict[str, float](float) for _ in Blame._fields)
     for weight, pair in pairs:
-        for path in pair.fields:
-            differs[path] += weight
-        for path in pair.reworded:
-            reworded[path] += weight
+        doubts = pair.fields - pair.surely, pair.possibly - pair.fields
+        kinds = pair.fields, pair.reworded, pair.conflicts, *doubts
+        for weights, paths in zip(by_path, kinds, strict=True):
+            for path in paths:
+                weights[path] += weight
         if pair.fields:
             alone[_common_parent(pair.fields)] += weight
     valid = math.fsum([weight for weight, _ in pairs])
-    return Blame(
-        _shares(differs, valid), _shares(reworded, valid), _shares(alone, n_runs * (n_runs - 1) / 2)
-    )
+    shares = [_shares(weights, valid) for weights in by_path]
+    return Blame._make([*shares, _shares(alone, n_runs * (n_runs - 1) / 2)])
 
 
 def examples_in(pairs: Weighted, paths: set[str], prompt_id: str) -> dict[str, Example]:
@@ -119,16 +127,25 @@ class FieldTotals:
 
     def results(self, agreement: float, n_paired: int, n_valid: int) -> dict[str, FieldResult]:
         """Worst first, given how many prompts have two runs and how many have two valid ones."""
-        differs, reworded, alone = self._shares
+        differs, reworded, conflicts, may_agree, may_differ, alone = self._shares
         gains = defaultdict(list)
         for path, shares in alone.items():
             for parent in _lineage(path):
                 gains[parent].append(math.fsum(shares))
+
+        def mean(shares: list[float]) -> float:
+            return math.fsum(shares) / n_valid
+
         results = [
             FieldResult(
                 path=path,
-                differs=math.fsum(shares) / n_valid,
-                reworded=math.fsum(reworded[path]) / n_valid,
+                differs=mean(shares),
+                conflict=mean(conflicts[path]),
+                agreement_range=(
+                    max(1 - mean(shares) - mean(may_differ[path]), 0.0),
+                    _whole_if_near(1 - mean(shares) + mean(may_agree[path])),
+                ),
+                reworded=mean(reworded[path]),
                 n_prompts=len(shares),
                 agreement_without=_whole_if_near(agreement + math.fsum(gains[path]) / n_paired),
                 examples=tuple(self._examples[path]),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from sted.agreement.pairs import Copies, Outcome, Outcomes
 from sted.stats.intervals import pair_mean_interval, share_interval
@@ -11,22 +12,29 @@ Interval = tuple[float, float]
 Weighted = Sequence[tuple[float, Outcome]]
 
 
-def prompt_figures(
-    pairs: Weighted, n_runs: int, n_valid: int, alpha: float
-) -> dict[str, float | None]:
-    """Our figures and the STED paper's; `pairs` covers all pairs of valid runs, by weight."""
+def prompt_figures(pairs: Weighted, n_runs: int, n_valid: int, alpha: float) -> dict[str, Any]:
+    """Our figures and the STED paper's, for a prompt's `n_runs` runs that are no outages.
+
+    `pairs` covers all pairs of valid runs, by weight.
+    """
     scores = [(weight, pair.scores.score) for weight, pair in pairs]
-    figures = paper_figures(scores, n_valid / n_runs, alpha, pairs_were_possible=n_runs > 1)
+    validity = n_valid / n_runs if n_runs else 0.0
+    figures: dict[str, Any] = paper_figures(scores, validity, alpha, pairs_were_possible=n_runs > 1)
     figures["c_std"] = figures["d_std"]
     if n_runs < 2:
         return figures
     valid = math.fsum([weight for weight, _ in pairs])
     every = valid + (n_runs * (n_runs - 1) - n_valid * (n_valid - 1)) // 2
     same = math.fsum([weight for weight, pair in pairs if not pair.fields])
+    least = math.fsum([weight for weight, pair in pairs if not pair.possibly]) / every
+    most = math.fsum([weight for weight, pair in pairs if not pair.surely]) / every
     figures["agreement"] = same / every
+    figures["agreement_range"] = least, most
+    figures["unsure"] = most - least
     figures["exact_agreement"] = math.fsum([w for w, pair in pairs if pair.identical]) / every
     if valid:
         figures["agreement_when_valid"] = same / valid
+        figures["conflict"] = math.fsum([w for w, pair in pairs if pair.conflicts]) / valid
         figures["structure"] = math.fsum([w * pair.scores.structure for w, pair in pairs]) / valid
         figures["content"] = math.fsum([w * pair.scores.content for w, pair in pairs]) / valid
     return figures

@@ -1,10 +1,12 @@
-"""Whether a report meets the least that a user accepts."""
+"""Whether a report meets the least that a user accepts. A gate that can't tell fails."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sted.agreement.ab_report import ABReport
+from sted.agreement.before_after.movement import deciding
+from sted.agreement.before_after.report import ABReport
 from sted.errors import InputError
+from sted.notes import Gravity, Note, at_least
 from sted.render import phrases
 from sted.render.ab import figure_name
 from sted.stats.arrays import ROUNDING
@@ -15,21 +17,27 @@ Data = Mapping[str, Any]
 _KEYS = {"agreement": "agreement", "validity": "mean_validity", "f1": "f1"}
 
 
-def failed_gates(groups: Iterable[Data], **floors: float | None) -> list[str]:
-    """Each group must pass each gate, and a figure that can't be measured passes none.
+def failed_gates(
+    groups: Iterable[Data], notes: Iterable[Note] = (), **floors: float | None
+) -> list[str]:
+    """Each group must pass each gate.
 
     Args:
-        groups: The plain data of consistency or accuracy reports.
+        groups: The `vars` of consistency or accuracy reports.
+        notes: Those of the log as a whole.
         **floors: The least `agreement`, `validity` and `f1`; None is no gate.
     """
     gates = {figure: least for figure, least in floors.items() if least is not None}
     for figure, least in gates.items():
         if not 0 <= least <= 1:
             raise InputError(f"the least {figure} must be from 0 to 1, not {least}")
-    failures = []
+    if not gates:
+        return []
+    failures = _unsound(notes)
     for group in groups:
         named = any(value is not None for value in group["by"].values())
         where = f" for {phrases.group(group['by'])}" if named else ""
+        failures += _unsound(group.get("warnings", ()), where)
         for figure, least in gates.items():
             name, value = figure_name(figure) + where, group[_KEYS[figure]]
             if why := _unmeasured(group, figure):
@@ -40,41 +48,63 @@ def failed_gates(groups: Iterable[Data], **floors: float | None) -> list[str]:
     return failures
 
 
+def failed_ab_gates(report: ABReport, *, on_regression: bool, on_drift: bool) -> list[str]:
+    return [
+        *(_unsound(report.warnings) if on_regression or on_drift else ()),
+        *(_regressions(report) if on_regression else ()),
+        *(_drifts(report) if on_drift else ()),
+    ]
+
+
+def _unsound(notes: Iterable[Note], where: str = "") -> list[str]:
+    notes = [each for each in notes if isinstance(each, Note)]
+    return [f"can't tell{where}: {note}" for note in at_least(Gravity.UNSOUND, notes)]
+
+
 def _unmeasured(group: Data, figure: str) -> str | None:
     if figure == "f1" and "f1" not in group["intervals"]:  # Stickler's preset gives 0 for None
         return "no reference or output has a field to grade, or rewards decide"
     if figure != "agreement":
         return None
     prompts, paired = group["n_prompts"], group["n_prompts"] - group["n_unpaired"]
+    apart = ", outages apart" * bool(group["n_outages"])
     if not paired:
-        return "no prompt has two runs"
+        return f"no prompt has two runs{apart}"
     if 2 * paired < prompts:
-        return f"only {paired:,} of {prompts:,} prompts have two runs"
-    if prompts > 1 and 0 < group["n_empty"] == group["total_runs"] - sum(group["invalid"].values()):
-        return "every answer to every prompt is empty"
+        return f"only {paired:,} of {prompts:,} prompts have two runs{apart}"
     return None
 
 
-def failed_ab_gates(report: ABReport, *, on_regression: bool, on_drift: bool) -> list[str]:
-    failures = []
-    moved = sum(each.change != 0 for each in report.changes.values())
-    for name, each in report.changes.items() if on_regression else ():
+def _regressions(report: ABReport) -> Iterator[str]:
+    yield from (
+        f"{figure_name(name)} can't be tested: {why}" for name, why in report.untested.items()
+    )
+    changes = deciding(report.changes)
+    moved = sum(each.change != 0 for each in changes.values())
+    for name, each in changes.items():
         sides = f"{phrases.figure(each.before)} before, {phrases.figure(each.after)} after"
         least_p = moved * 2.0 ** (1 - each.n_prompts)  # had every prompt moved one way
         if each.verdict == "worse":
             p = phrases.p_value(each.adjusted_p_value)
-            failures.append(f"{figure_name(name)} is worse: {sides} (p {p})")
+            yield f"{figure_name(name)} is worse: {sides} (p {p})"
         elif each.change < -ROUNDING and least_p >= ALPHA:
-            failures.append(
+            yield (
                 f"{figure_name(name)} fell ({sides}), and no fall can be tested on "
                 f"{phrases.count(each.n_prompts, 'prompt')}"
             )
-    if on_drift and report.drift is None:
-        failures.append("drift can't be tested: no prompt has two valid runs on each side")
-    elif on_drift and report.drift and report.drift.detected:
-        failures.append(
-            f"the answers drifted: runs agree {phrases.figure(report.drift.within)} within a side "
-            f"and {phrases.figure(report.drift.across)} across "
-            f"(p {phrases.p_value(report.drift.p_value)})"
+
+
+def _drifts(report: ABReport) -> Iterator[str]:
+    drift, possible = report.drift, sum(each.n_valid > 1 for each in report.before.per_prompt)
+    if drift is None:
+        yield "drift can't be tested: no prompt has two valid runs on each side"
+    elif drift.detected:
+        yield (
+            f"the answers drifted: runs agree {phrases.figure(drift.within)} within a side "
+            f"and {phrases.figure(drift.across)} across (p {phrases.p_value(drift.p_value)})"
         )
-    return failures
+    elif 2 * drift.n_prompts < possible:
+        yield (
+            f"drift can't be tested: of the {possible:,} prompts with two valid runs before, "
+            f"only {drift.n_prompts:,} have that after"
+        )

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sted.errors import InvalidOutput
+from sted.errors import InvalidOutput, Outage
 from sted.logs.reading import Reading, read_answer
 from sted.logs.run import ABSENT, Group, Run
 from sted.metric.align.tree import Forest, Node
@@ -45,28 +45,47 @@ class Job:
 
 
 class PromptRuns(NamedTuple):
-    """A prompt's runs with their answers. An invalid run has an error, `ABSENT` and no tree."""
+    """The runs of a prompt that reached the model, with their answers.
+
+    An invalid run has an error, `ABSENT` and no tree.
+
+    Attributes:
+        logged: All the prompt's runs, with the outages.
+        positions: Where each of `runs` is in `logged`.
+        outages: The others, by position.
+    """
 
     runs: Sequence[Run]
     values: list[Any]
     trees: list[Node | None]
     errors: list[InvalidOutput | None]
+    logged: Sequence[Run]
+    positions: list[int]
+    outages: dict[int, InvalidOutput]
 
 
 def read_prompt(runs: Sequence[Run], reading: Reading, forest: Forest) -> PromptRuns:
     known: dict[Hashable, tuple[Any, Node | None, InvalidOutput | None]] = {}
-    read = []
-    for run in runs:
+    answered: list[Run] = []
+    prompt = PromptRuns(answered, [], [], [], runs, [], {})
+    for position, run in enumerate(runs):
         key = content_key(run.output), run.failure
         if key not in known:
             try:
                 value = read_answer(run, reading)
                 known[key] = value, forest.tree(value), None
-            except InvalidOutput as error:
-                known[key] = ABSENT, None, error.with_traceback(None)
-        read.append(known[key])
-    values, trees, errors = map(list, zip(*read, strict=True))
-    return PromptRuns(runs, values, trees, errors)
+            except InvalidOutput as invalid:
+                known[key] = ABSENT, None, invalid.with_traceback(None)
+        value, tree, error = known[key]
+        if isinstance(error, Outage):
+            prompt.outages[position] = error
+            continue
+        answered.append(run)
+        prompt.values.append(value)
+        prompt.trees.append(tree)
+        prompt.errors.append(error)
+        prompt.positions.append(position)
+    return prompt
 
 
 def content_key(value: Any) -> Hashable:

@@ -3,10 +3,10 @@
 import dataclasses
 import functools
 import itertools
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypedDict, Unpack
 
+from sted.agreement.cautions import no_repeats
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
 from sted.agreement.job import Job
 from sted.agreement.report import ConsistencyReport, ConsistencyReports
@@ -21,7 +21,7 @@ from sted.logs.run import Group, Run
 from sted.metric.comparison import signature_of
 from sted.metric.rules import RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
-from sted.notes import Gravity, Note, at_least
+from sted.notes import Gravity, Note, at_least, warn_of
 from sted.render import phrases
 
 Progress = Callable[[str], None]
@@ -44,6 +44,10 @@ class Options(TypedDict, total=False):
     text: bool
     schema: Any
     keep_errors: bool
+    count_outages: bool
+    reply: str
+    steps: str | None
+    variant: str | None
 
 
 def consistency(
@@ -59,12 +63,14 @@ def consistency(
 
     Args:
         runs: `{prompt: [run, ...]}`, where a run is a value, a model's raw text or an exception;
-            or a log: a path, a list of paths, a pandas frame or an iterable of rows.
+            one prompt's runs, as a list; or a log: a path, a list of paths, a pandas frame or an
+            iterable of rows.
         workers: The number of processes.
         executor: A Dask client or a `concurrent.futures` executor to do the work.
-        **options: `lenient`, `text`, `schema` and `keep_errors` say how to read an output;
-            `format`, `prompt`, `output`, `by`, `expected`, `reward` and `skip_bad_lines`, a log.
-            `references` is a file, a frame or `{prompt: reference}` with the right answers.
+        **options: `reply`, `lenient`, `text`, `schema`, `keep_errors` and `count_outages` say how
+            to read an output; `format`, `prompt`, `output`, `steps`, `variant`, `by`, `expected`,
+            `reward` and `skip_bad_lines`, a log. `references` is a file, a frame or
+            `{prompt: reference}` with the right answers.
 
     Raises:
         InputError: The log can't be read, or holds several models or temperatures.
@@ -77,8 +83,10 @@ def consistency(
     notes: list[Note] = []
     read = _one_group(read_log(runs, log, notes=notes))
     (report,) = measure(read, job, notes, workers=workers, executor=executor)
-    warn_caller(job, report.warnings, notes)
-    return report
+    warn_of(report.warnings, notes)
+    return dataclasses.replace(
+        report, warnings=[*at_least(Gravity.CAUTION, notes), *report.warnings]
+    )
 
 
 def consistency_by_group(
@@ -95,7 +103,7 @@ def consistency_by_group(
     notes: list[Note] = []
     read = read_log(runs, log, notes=notes)
     reports = measure(read, job, notes, workers=workers, executor=executor)
-    warn_caller(job, reports[0].warnings, notes)
+    warn_of(*(report.warnings for report in reports), notes)
     return reports
 
 
@@ -120,7 +128,7 @@ def measure(
     progress: Progress = lambda _: None,
 ) -> ConsistencyReports:
     runs = sendable(runs, workers, executor)
-    prompts = group_runs(announced(job.survey.watch(runs), progress))
+    prompts = group_runs(announced(job.survey.watch(runs), progress), notes)
     score = functools.partial(score_batch, job=job)
     budget, used, done = DetailBudget(), set[str](), 0
     groups: dict[Group, GroupTotals] = {}
@@ -133,7 +141,10 @@ def measure(
             done += scored.result.n_runs
         progress(f"scored {done:,} of {job.survey.n_runs:,} runs")
     signature, unused = signature_of(job.settings, job.rules), job.rules.warnings(used)
-    reports = [totals.report(by, signature, unused) for by, totals in groups.items()]
+    reports = [
+        totals.report(by, signature, [*no_repeats(totals.results), *unused])
+        for by, totals in groups.items()
+    ]
     return ConsistencyReports(groups=sorted(reports, key=_rank), notes=notes)
 
 
@@ -158,13 +169,10 @@ def _one_group(runs: Iterator[Run]) -> Iterator[Run]:
         yield run
 
 
-def warn_caller(job: Job, report_warnings: list[str], notes: list[Note]) -> None:
-    """A caller who reads only a figure must still hear of a dead rule or a skipped line."""
-    dead_rules = [each for each in job.rules.warnings(set()) if each in report_warnings]
-    for message in [*dead_rules, *at_least(Gravity.MISTAKE, notes)]:
-        warnings.warn(message, stacklevel=3)
-
-
 def _rank(report: ConsistencyReport) -> tuple[bool, float]:
-    mostly_empty = 2 * report.n_empty > report.total_runs
+    mostly_empty = 2 * report.n_empty > report.total_runs - report.n_outages
     return mostly_empty, -(-1 if report.agreement is None else report.agreement)
+
+
+def warn_caller(_: Job, *notes: Any) -> None:
+    warn_of(*([each for each in some if isinstance(each, Note)] for some in notes))

@@ -27,12 +27,17 @@ class Outcome(NamedTuple):
         match: Their alignment, from either side; None for two copies of one run.
         fields: The patterns of the fields whose facts differ; empty if the runs are the same.
         reworded: Those of the fields that are only written another way.
+        conflicts: Those of `fields` in which the runs contradict each other.
+        surely, possibly: `fields`, with each unsure verdict counted as the same or as different.
     """
 
     match: Match | None
     scores: Scores
     fields: Set[str] = frozenset()
     reworded: Set[str] = frozenset()
+    conflicts: Set[str] = frozenset()
+    surely: Set[str] = frozenset()
+    possibly: Set[str] = frozenset()
 
     @property
     def identical(self) -> bool:
@@ -63,10 +68,7 @@ class Outcomes:
             if (left, right) not in self._known and (right, left) not in new:
                 new[left, right] = None
         for (left, right), match in zip(new, self.engine.align(list(new)), strict=True):
-            found = differing_fields(match)
-            fields = {field for field, decision in found if decision.matters}
-            outcome = Outcome(match, match.scores, fields, {field for field, _ in found} - fields)
-            self._known[left, right] = self._known[right, left] = outcome
+            self._known[left, right] = self._known[right, left] = _outcome(match)
 
     def of(self, left: Node, right: Node) -> Outcome:
         if left is right:
@@ -89,6 +91,18 @@ class Outcomes:
         self.prepare(all_pairs(runs))
         rows = [[bool(a and b and not self.of(a, b).fields) for b in runs] for a in runs]
         return np.array(rows, dtype=bool).reshape(len(runs), len(runs))
+
+
+def _outcome(match: Match) -> Outcome:
+    found = differing_fields(match)
+    mattering = [(field, decision) for field, decision in found if decision.matters]
+    fields = surely = possibly = {field for field, _ in mattering}
+    if unsure := {field for field, decision in found if not decision.sure}:
+        surely = {field for field, decision in mattering if decision.sure}
+        possibly = fields | unsure
+    reworded = {field for field, _ in found} - fields
+    conflicts = {field for field, decision in mattering if decision.conflicts}
+    return Outcome(match, match.scores, fields, reworded, conflicts, surely, possibly)
 
 
 def all_pairs(runs: Iterable[Node | None]) -> Iterable[tuple[Node, Node]]:

@@ -6,6 +6,8 @@ from typing import Any
 
 from sted.agreement.answers import Answer
 from sted.agreement.consensus import Consensus
+from sted.agreement.run_result import RunResult
+from sted.plain import printable
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -14,7 +16,12 @@ class PromptResult:
 
     Attributes:
         prompt: The prompt's text, or its id where the log has no text.
+        n_outages: Runs that the model never got to answer. Only `n_runs`, `r_v` and `invalid`
+            count them.
         agreement: The share of pairs of runs that are both valid and the same.
+        agreement_range: The same, with the unsure pairs counted as different and as the same;
+            `unsure` is their share.
+        conflict: The share of pairs of valid runs that contradict each other.
         interval: The 95% interval of `agreement`.
         exact_agreement: The same, for pairs that are identical.
         agreement_when_valid: The same, among valid runs only.
@@ -32,6 +39,8 @@ class PromptResult:
             and only identical runs form one answer.
         answers: The distinct answers, the most common first; at most 100 of `n_answers`.
         typical_run: The position of the run that stands for the first answer.
+        expected: The reference answer, if there is one.
+        runs: What became of each run, in the log's order.
         pairwise_similarities: The `score` of each pair of valid runs, in the runs' order; empty
             past 10,000 pairs.
     """
@@ -41,7 +50,11 @@ class PromptResult:
     n_runs: int
     n_valid: int
     n_empty: int
+    n_outages: int
     agreement: float | None = None
+    agreement_range: tuple[float, float] | None = None
+    unsure: float | None = None
+    conflict: float | None = None
     interval: tuple[float, float] | None = None
     exact_agreement: float | None = None
     agreement_when_valid: float | None = None
@@ -66,8 +79,15 @@ class PromptResult:
     typical_run: int | None
     answers: tuple[Answer, ...] = field(repr=False)
     consensus: Consensus | None = field(repr=False)
+    expected: Any = field(repr=False)
+    runs: tuple[RunResult, ...] = field(repr=False)
     pairwise_similarities: list[float] = field(repr=False)
     raw_outputs: list[Any] = field(repr=False)
+
+    @property
+    def n_answered(self) -> int:
+        """The runs that reached the model."""
+        return self.n_runs - self.n_outages
 
     def without_details(self) -> "PromptResult":
         return dataclasses.replace(
@@ -75,6 +95,8 @@ class PromptResult:
             prompt=self.prompt[:200],
             answers=(),
             consensus=None,
+            expected=None,
+            runs=(),
             pairwise_similarities=[],
             raw_outputs=[],
         )
@@ -84,7 +106,9 @@ class PromptResult:
         data = {name: getattr(self, name) for name in _NAMES}
         for name in ("fields", "invalid", "pairwise_similarities"):
             data[name] = data[name].copy()
-        data["interval"] = self.interval and list(self.interval)
+        for name in ("interval", "agreement_range", "expected"):
+            data[name] = printable(data[name])
+        data["runs"] = [run._asdict() for run in self.runs]
         data["answers"] = [answer.to_dict() for answer in self.answers]
         data["consensus"] = self.consensus and self.consensus.to_dict()
         return data

@@ -1,7 +1,7 @@
 """The consistency report of one group of runs, and of several."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ from sted.agreement.fields import FieldResult
 from sted.agreement.prompt_result import PromptResult
 from sted.extras import require
 from sted.garbage import collector_paused
-from sted.notes import Note
+from sted.notes import Note, saved
 from sted.plain import printable
 from sted.render.blocks import Block
 from sted.render.consistency import groups_blocks, report_blocks
@@ -29,13 +29,18 @@ class ConsistencyReport(Paged):
     Attributes:
         by: What sets this group of runs apart, such as its model and temperature.
         agreement: The chance that two runs of a prompt are both valid and the same.
+        agreement_range: The same, with the unsure pairs counted as different and as the same;
+            `unsure` is their share.
+        conflict: The chance that two valid runs contradict each other, beyond mere detail.
         mean_consistency, mean_validity: The means of `c_mean` and `r_v`.
         accuracy: The share of a prompt's runs that are right; None without rewards or references.
         precision, recall, f1: Over all leaves, against `expected`; None where rewards decide.
         pass_k: For each k, the chance that k runs of a prompt are all right.
         intervals: A figure's name to its 95% interval; `pass^2` names `pass_k[2]`.
         n_runs: The usual number of runs of a prompt; `total_runs` counts them all.
-        n_unpaired: Prompts with one run, which have no agreement.
+        n_unpaired: Prompts without two runs that reached the model, which have no agreement.
+        n_outages: Runs that the model never got to answer. Of the figures, only `mean_validity`
+            and `invalid` count them.
         n_empty: Valid runs that say nothing, such as `{}`.
         invalid: The number of invalid runs, by kind; `invalid_examples` has the first of each.
         always_wrong: The ids of prompts with two or more graded runs and no right one.
@@ -45,6 +50,9 @@ class ConsistencyReport(Paged):
 
     by: dict[str, Any]
     agreement: float | None
+    agreement_range: tuple[float, float] | None
+    unsure: float | None
+    conflict: float | None
     exact_agreement: float | None
     agreement_when_valid: float | None
     mean_validity: float
@@ -67,12 +75,13 @@ class ConsistencyReport(Paged):
     n_runs: int
     total_runs: int
     n_unpaired: int
+    n_outages: int
     n_empty: int
     invalid: dict[str, int]
     invalid_examples: dict[str, str]
     always_wrong: list[str]
     consistently_wrong: list[str]
-    warnings: list[str]
+    warnings: list[Note]
     signature: str
     fields: dict[str, FieldResult]
     per_prompt: list[PromptResult]
@@ -95,6 +104,7 @@ class ConsistencyReport(Paged):
         return {
             "format_version": FORMAT_VERSION,
             **printable(vars(self) | {"fields": None, "per_prompt": None}),
+            "warnings": list(map(str, self.warnings)),
             "pass_k": {str(k): value for k, value in self.pass_k.items()},
             "intervals": {name: list(bounds) for name, bounds in self.intervals.items()},
             "worst_prompts": [each.prompt_id for each in self.worst_prompts],
@@ -112,7 +122,7 @@ class ConsistencyReport(Paged):
         return _frame(list(self.fields.values()), FieldResult, self.by)
 
     @staticmethod
-    def _blocks(data: Mapping[str, Any]) -> list[Block]:
+    def _blocks(data: Any) -> list[Block]:
         return report_blocks(data)
 
 
@@ -138,7 +148,7 @@ class ConsistencyReports(Paged):
         return self.groups[index]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"groups": [group.to_dict() for group in self.groups], "notes": list(self.notes)}
+        return {"groups": [group.to_dict() for group in self.groups], **saved(self.notes)}
 
     def to_frame(self) -> Any:
         """A pandas frame with one row a group; an interval gives `NAME_low` and `NAME_high`."""
@@ -153,7 +163,7 @@ class ConsistencyReports(Paged):
         return require("pandas", "plot").DataFrame(rows)
 
     @staticmethod
-    def _blocks(data: Mapping[str, Any]) -> list[Block]:
+    def _blocks(data: Any) -> list[Block]:
         return groups_blocks(data)
 
 

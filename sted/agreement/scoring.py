@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sted.agreement.answers import answers_of, by_typicality, group_answers
 from sted.agreement.consensus import Consensus, consensus_of
-from sted.agreement.correctness import Marks, mark_prompts
+from sted.agreement.correctness import UNMARKED, Marks, mark_prompts
 from sted.agreement.fields import MOST_EXAMPLES, Blame, Example, blame_of, examples_in
 from sted.agreement.figures import Interval, pair_interval, prompt_figures, sampled_interval
 from sted.agreement.job import Job, PromptRuns, read_prompt
@@ -22,17 +22,21 @@ from sted.agreement.pairs import (
     panel,
 )
 from sted.agreement.prompt_result import PromptResult
+from sted.agreement.run_result import run_results
+from sted.errors import InputError
 from sted.garbage import collector_paused
-from sted.logs.run import Group, Run
+from sted.logs.run import ABSENT, Group, Run
 from sted.metric.align.engine import Engine
 from sted.metric.align.tree import Node
-from sted.plain import is_empty
+from sted.plain import is_empty, to_plain
 
 # A report's figure: the prompt's figure behind it, a pair's value, and whether invalid runs count.
 _PAIR_MEANS: dict[str, tuple[str, Callable[[Outcome], float], bool]] = {
     "agreement": ("agreement", lambda pair: not pair.fields, True),
     "exact_agreement": ("exact_agreement", lambda pair: pair.identical, True),
     "agreement_when_valid": ("agreement_when_valid", lambda pair: not pair.fields, False),
+    "conflict": ("conflict", lambda pair: bool(pair.conflicts), False),
+    "unsure": ("unsure", lambda pair: bool(pair.possibly and not pair.surely), True),
     "mean_consistency": ("c_mean", lambda pair: pair.scores.score, False),
     "mean_structure": ("structure", lambda pair: pair.scores.structure, False),
     "mean_content": ("content", lambda pair: pair.scores.content, False),
@@ -46,6 +50,8 @@ class Scored(NamedTuple):
     Attributes:
         intervals: Those of the report's figures, if this is its only prompt.
         failures: For each kind of invalid run, where the first is and why.
+        sole_answer: A digest of what every valid run says, if they are identical or all empty.
+        n_hidden: Runs that say something, of which the rules leave nothing.
         size: Roughly what the result's details cost in memory, in leaves.
     """
 
@@ -56,6 +62,8 @@ class Scored(NamedTuple):
     marks: Marks
     intervals: dict[str, Interval | None]
     failures: dict[str, str]
+    sole_answer: bytes | None
+    n_hidden: int
     size: int
 
 
@@ -77,7 +85,8 @@ def score_prompts(
     copies = [Counter(filter(None, prompt.trees)) for prompt in prompts]
     pairs = [pairs_of(each) for each in copies]
     outcomes.prepare(pair for each in pairs for pair in each.weights)
-    marks = mark_prompts(prompts, job, outcomes.engine, by_field)
+    answered = iter(mark_prompts([p for p in prompts if p.runs], job, outcomes.engine, by_field))
+    marks = [next(answered) if prompt.runs else UNMARKED for prompt in prompts]
     shown: Counter[tuple[Group, str]] = Counter()
     return [
         _score(*parts, job, outcomes, shown)
@@ -94,10 +103,11 @@ def _score(
     outcomes: Outcomes,
     shown: Counter[tuple[Group, str]],
 ) -> Scored:
-    first, n_runs, n_valid = prompt.runs[0], len(prompt.runs), sum(copies.values())
+    first, n_runs, n_valid = prompt.logged[0], len(prompt.runs), sum(copies.values())
     weighted = [(weight, outcomes.of(*pair)) for pair, weight in pairs.weights.items()]
     weighted.append((sum([count * (count - 1) // 2 for count in copies.values()]), TWINS))
-    figures: dict[str, Any] = prompt_figures(weighted, n_runs, n_valid, job.settings.alpha)
+    figures = prompt_figures(weighted, n_runs, n_valid, job.settings.alpha)
+    figures["r_v"] = n_valid / len(prompt.logged)
 
     def interval(name: str) -> Interval | None:
         figure, value, with_invalid = _PAIR_MEANS[name]
@@ -114,28 +124,35 @@ def _score(
     blame = blame_of(weighted, n_runs)
     wanted = {path for path in blame.differs if shown[first.by, path] < MOST_EXAMPLES}
     shown.update((first.by, path) for path in wanted)
-    errors = [(run, error) for run, error in zip(prompt.runs, prompt.errors, strict=True) if error]
+    answers = answers_of(groups, prompt, outcomes)
+    runs = run_results(prompt, answers, marks.verdicts)
+    failed = [run for run in runs if run.invalid]
+    values = dict(zip(prompt.trees, prompt.values, strict=True))
+    spoken = [tree for tree in copies if not is_empty(values[tree])]
     right, size = marks.f1_parts
     result = PromptResult(
         prompt_id=first.prompt_id,
         prompt=first.prompt or first.prompt_id,
-        n_runs=n_runs,
+        n_runs=len(runs),
         n_valid=n_valid,
-        n_empty=_n_empty(prompt, copies),
+        n_empty=n_valid - sum([copies[tree] for tree in spoken]),
+        n_outages=len(prompt.outages),
         **figures,
         interval=interval("agreement"),
         accuracy=marks.passed / marks.graded if marks.graded else None,
         f1=right / size if size else None,
         fields=blame.differs,
-        invalid=dict(Counter[str](error.kind for _, error in errors)),
-        error=errors[0][1].reason if errors else None,
+        invalid=dict(Counter([str(run.invalid) for run in failed])),
+        error=failed[0].reason if failed else None,
         sampled=pairs.sampled,
         n_answers=len(groups),
-        typical_run=prompt.trees.index(groups[0][0]) if groups else None,
-        answers=answers_of(groups, prompt.trees, prompt.values, outcomes),
+        typical_run=prompt.positions[prompt.trees.index(groups[0][0])] if groups else None,
+        answers=answers,
         consensus=_consensus(prompt, groups, copies, pairs.sampled, outcomes),
+        expected=_expected(first),
+        runs=runs,
         pairwise_similarities=_similarities(prompt, n_valid, outcomes),
-        raw_outputs=[run.output for run in prompt.runs],
+        raw_outputs=[run.output for run in prompt.logged],
     )
     is_lone = job.survey.lone_prompts[first.by] is not None
     return Scored(
@@ -145,14 +162,18 @@ def _score(
         examples_in(weighted, wanted, first.prompt_id),
         marks,
         {name: interval(name) for name in _PAIR_MEANS} if is_lone else {},
-        {error.kind: f"{run.source}: {error.reason}" for run, error in reversed(errors)},
-        _SIZE_OF_A_RUN * n_runs + sum([node.size * count for node, count in copies.items()]),
+        {str(run.invalid): f"{run.source}: {run.reason}" for run in reversed(failed)},
+        b"" if not spoken else spoken[0].fingerprint if len(copies) == 1 else None,
+        sum([copies[tree] for tree in spoken if tree.hollow]),
+        _SIZE_OF_A_RUN * len(runs) + sum([node.size * count for node, count in copies.items()]),
     )
 
 
-def _n_empty(prompt: PromptRuns, copies: Copies) -> int:
-    values = dict(zip(prompt.trees, prompt.values, strict=True))
-    return sum([count for tree, count in copies.items() if is_empty(values[tree])])
+def _expected(run: Run) -> Any:
+    try:
+        return None if run.expected is ABSENT else to_plain(run.expected)
+    except InputError:  # where rewards decide, a reference is only shown
+        return None
 
 
 def _consensus(

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sted.agreement.cautions import cautions
+from sted.agreement.cautions import cautions, unsound
 from sted.agreement.correctness import Marks, pass_ks
 from sted.agreement.fields import FieldTotals
 from sted.agreement.figures import Interval
@@ -15,6 +15,7 @@ from sted.agreement.prompt_result import PromptResult
 from sted.agreement.report import ConsistencyReport
 from sted.agreement.scoring import Scored
 from sted.logs.run import Group
+from sted.notes import Note
 from sted.stats.intervals import mean_interval, ratio_interval, share_interval
 
 # A report's figure, and the prompt's figure of which it is the mean.
@@ -22,6 +23,8 @@ _MEANS = {
     "agreement": "agreement",
     "exact_agreement": "exact_agreement",
     "agreement_when_valid": "agreement_when_valid",
+    "conflict": "conflict",
+    "unsure": "unsure",
     "mean_validity": "r_v",
     "mean_consistency": "c_mean",
     "mean_structure": "structure",
@@ -63,6 +66,8 @@ class GroupTotals:
         self.results: list[PromptResult] = []
         self.marks: list[Marks] = []
         self.n_stripped = 0
+        self._n_hidden = 0
+        self._sole_answers: set[bytes | None] = set()
         self._budget = budget
         self._fields = FieldTotals()
         self._failures: dict[str, str] = {}
@@ -74,9 +79,12 @@ class GroupTotals:
         self._fields.add(scored.blame, scored.examples)
         self._failures = scored.failures | self._failures
         self._lone_intervals = scored.intervals
+        self._n_hidden += scored.n_hidden
+        if scored.result.n_valid and len(self._sole_answers) < 2:
+            self._sole_answers.add(scored.sole_answer)
         self._budget.admit(self, scored)
 
-    def report(self, by: Group, signature: str, warnings: Iterable[str]) -> ConsistencyReport:
+    def report(self, by: Group, signature: str, warnings: Iterable[Note]) -> ConsistencyReport:
         results = self.results
         values = {
             name: [value for each in results if (value := getattr(each, figure)) is not None]
@@ -103,21 +111,30 @@ class GroupTotals:
         wrong.sort(key=lambda each: -(each.agreement or 0))
         sizes = Counter(each.n_runs for each in results)
         n_paired, n_valid = len(values["agreement"]), len(values["mean_consistency"])
+        ranges = [each.agreement_range for each in results if each.agreement_range]
+        least, most = (math.fsum([each[end] for each in ranges]) for end in (0, 1))
+        one_answer = len(self._sole_answers) == 1 and None not in self._sole_answers
+        found = [
+            *unsound(results, self.marks, self._n_hidden, one_answer),
+            *cautions(results, self.marks, invalid, self.n_stripped),
+        ]
         return ConsistencyReport(
             by=dict(by),
+            agreement_range=(least / n_paired, most / n_paired) if ranges else None,
             **figures,
             pass_k={k: math.fsum(found) / len(found) for k, found in passes.items()},
             intervals={name: bounds for name, bounds in intervals.items() if bounds},
             n_prompts=len(results),
             n_runs=max(sizes, key=lambda size: (sizes[size], size)),
             total_runs=sum(each.n_runs for each in results),
-            n_unpaired=sizes[1],
+            n_unpaired=len(results) - n_paired,
+            n_outages=sum(each.n_outages for each in results),
             n_empty=sum(each.n_empty for each in results),
             invalid=dict(sorted(invalid.items(), key=lambda item: (-item[1], item[0]))),
             invalid_examples=dict(sorted(self._failures.items())),
             always_wrong=[each.prompt_id for each in wrong],
             consistently_wrong=[each.prompt_id for each in wrong if (each.agreement or 0) >= 0.5],
-            warnings=[*cautions(results, self.marks, invalid, self.n_stripped), *warnings],
+            warnings=[*found, *warnings],
             signature=signature,
             fields=self._fields.results(figures["agreement"], n_paired, n_valid),
             per_prompt=results,
@@ -137,8 +154,9 @@ class GroupTotals:
         (result,), (marks,) = self.results, self.marks
         validity = share_interval(result.n_valid, result.n_runs)
         intervals = wide | self._lone_intervals | {"mean_validity": validity}
-        if validity and (consistency := intervals["mean_consistency"]):
-            intervals["mean_c_adj"] = validity[0] * consistency[0], validity[1] * consistency[1]
+        own = share_interval(result.n_valid, result.n_answered)
+        if own and (consistency := intervals["mean_consistency"]):
+            intervals["mean_c_adj"] = own[0] * consistency[0], own[1] * consistency[1]
         if passing := share_interval(marks.passed, marks.graded):
             intervals["accuracy"] = intervals["pass^1"] = passing
         return intervals

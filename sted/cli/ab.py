@@ -6,7 +6,7 @@ import click
 
 from sted.cli.log_options import log_options, reading_options
 from sted.cli.metric_options import metric_options
-from sted.cli.output import Display, display_options, enforce, progress, tell
+from sted.cli.output import Display, display_options, enforce, progress
 from sted.cli.work_options import work_options
 
 
@@ -42,7 +42,7 @@ def command(
     BEFORE and AFTER are logs of the same prompts. With one log, the sides are two of its groups:
     the only two, in their order, or those that --before-group and --after-group choose.
     """
-    from sted.agreement.before_after import compare_sides
+    from sted.agreement.before_after.comparing import compare_sides
     from sted.agreement.gates import failed_ab_gates
     from sted.agreement.job import Job
     from sted.render.ab import ab_blocks
@@ -53,6 +53,5 @@ def command(
         report = compare_sides(
             logs, (before_group, after_group), log, Job(**how), workers, executor, update
         )
-    tell(report.notes)
     display.show(report.to_dict(), ab_blocks)
     enforce(failed_ab_gates(report, on_regression=fail_on_regression, on_drift=fail_on_drift))

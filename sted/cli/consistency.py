@@ -49,6 +49,6 @@ def command(
         reports = measure(
             runs, Job(**how), notes, workers=workers, executor=executor, progress=update
         )
-    data = reports.to_dict()
-    display.show(data, groups_blocks)
-    enforce(failed_gates(data["groups"], agreement=min_agreement, validity=min_validity, f1=min_f1))
+    display.show(reports.to_dict(), groups_blocks)
+    floors = {"agreement": min_agreement, "validity": min_validity, "f1": min_f1}
+    enforce(failed_gates(map(vars, reports), notes, **floors))

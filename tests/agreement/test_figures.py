@@ -66,7 +66,7 @@ def test_a_prompt_with_one_run_has_no_agreement_and_is_counted():
 @pytest.mark.parametrize(
     ("run", "kind"),
     [
-        ({"error": "HTTP 429"}, "error_envelope"),
+        ({"error": "no such invoice"}, "error_envelope"),
         ('{"a": [1, 2', "cut_off"),
         ("", "empty"),
         (None, "empty"),

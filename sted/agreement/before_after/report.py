@@ -1,7 +1,6 @@
 """What changed between two sets of runs of the same prompts."""
 
 import dataclasses
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -74,6 +73,7 @@ class DriftResult:
         interval: The 95% interval of `gap`, which is `within` less `across`.
         n_prompts: Those with two valid runs on each side; only they count.
         n_drifted: Those whose own gap is above a half. `prompts` has the first 1,000.
+        fields: For each field, the number of those prompts in which it changed; the most first.
     """
 
     detected: bool
@@ -84,7 +84,11 @@ class DriftResult:
     p_value: float
     n_prompts: int
     n_drifted: int
+    fields: dict[str, int]
     prompts: tuple[DriftedPrompt, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return printable(vars(self)) | {"prompts": [each.to_dict() for each in self.prompts]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,8 +108,13 @@ class ABReport(Paged):
     Attributes:
         verdict: "worse" if any figure is, or else "better" if any is, or else "can't tell".
         changes: By name: `agreement`, `validity`, `accuracy` and `f1`, where both sides have it.
+            Where there are outages, `own_validity` leaves them out, and decides in validity's
+            place.
         drift: None unless some prompt has two valid runs on each side.
         moved_prompts, moved_fields: The largest move first. A single one may be noise.
+        differences: By prompt, from before's typical answer to after's; for the first 1,000
+            prompts in which they are not the same.
+        untested: Why a figure that before has could not be set against after's.
         only_before, only_after: The ids of prompts that one side lacks; no figure counts them.
         before, after: Each side's own report.
     """
@@ -116,20 +125,17 @@ class ABReport(Paged):
     n_prompts: int
     moved_prompts: list[Move]
     moved_fields: list[Move]
+    differences: dict[str, tuple[Difference, ...]]
+    untested: dict[str, str]
     only_before: list[str]
     only_after: list[str]
-    warnings: list[str]
+    warnings: list[Note]
     notes: list[Note]
     signature: str
     before: ConsistencyReport
     after: ConsistencyReport
 
     def to_dict(self) -> dict[str, Any]:
-        drift = self.drift and {
-            **vars(self.drift),
-            "interval": list(self.drift.interval),
-            "prompts": [each.to_dict() for each in self.drift.prompts],
-        }
         return {
             "format_version": FORMAT_VERSION,
             **printable(vars(self)),
@@ -137,7 +143,13 @@ class ABReport(Paged):
                 name: {**vars(each), "interval": list(each.interval)}
                 for name, each in self.changes.items()
             },
-            "drift": drift,
+            "drift": self.drift and self.drift.to_dict(),
+            "differences": {
+                prompt: [each.to_dict() for each in found]
+                for prompt, found in self.differences.items()
+            },
+            "warnings": list(map(str, self.warnings)),
+            "notes": list(map(str, self.notes)),
             "moved_prompts": list(map(dataclasses.asdict, self.moved_prompts)),
             "moved_fields": list(map(dataclasses.asdict, self.moved_fields)),
             "before": self.before.to_dict(),
@@ -145,5 +157,5 @@ class ABReport(Paged):
         }
 
     @staticmethod
-    def _blocks(data: Mapping[str, Any]) -> list[Block]:
+    def _blocks(data: Any) -> list[Block]:
         return ab_blocks(data)

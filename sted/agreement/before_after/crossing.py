@@ -20,6 +20,7 @@ class Crossed(NamedTuple):
     Attributes:
         same: Which valid runs are the same, shape (n, n); `is_after` has the side of each.
         differences: From before's most typical run to after's, if they are not the same.
+        fields: The patterns of the fields in which those two differ.
     """
 
     before: Scored
@@ -27,6 +28,7 @@ class Crossed(NamedTuple):
     same: np.ndarray
     is_after: np.ndarray
     differences: tuple[Difference, ...]
+    fields: tuple[str, ...]
 
 
 class CrossedBatch(NamedTuple):
@@ -49,7 +51,7 @@ def cross_batch(batch: Sequence[tuple[list[Run], list[Run]]], job: Job) -> Cross
             scored[at + 1],
             outcomes.same_matrix(panels[at] + panels[at + 1]),
             np.repeat([False, True], [len(panels[at]), len(panels[at + 1])]),
-            _between_typical(prompts[at : at + 2], scored[at : at + 2], outcomes),
+            *_between_typical(prompts[at : at + 2], scored[at : at + 2], outcomes),
         )
         for at in starts
     ]
@@ -58,11 +60,11 @@ def cross_batch(batch: Sequence[tuple[list[Run], list[Run]]], job: Job) -> Cross
 
 def _between_typical(
     prompts: Sequence[PromptRuns], scored: Sequence[Scored], outcomes: Outcomes
-) -> tuple[Difference, ...]:
+) -> tuple[tuple[Difference, ...], tuple[str, ...]]:
     before, after = (
-        None if each.result.typical_run is None else prompt.trees[each.result.typical_run]
-        for prompt, each in zip(prompts, scored, strict=True)
+        None if at is None else prompt.trees[prompt.positions.index(at)]
+        for prompt, at in zip(prompts, [each.result.typical_run for each in scored], strict=True)
     )
-    if not (before and after and outcomes.of(before, after).fields):
-        return ()
-    return outcomes.differences(before, after)
+    if not (before and after and (fields := outcomes.of(before, after).fields)):
+        return (), ()
+    return outcomes.differences(before, after), tuple(fields)

@@ -7,6 +7,7 @@ from typing import Any
 from sted.errors import InputError
 from sted.logs.grouping import group_runs
 from sted.logs.run import Group, Run
+from sted.notes import Note
 from sted.render import phrases
 
 Selector = Mapping[str, Any] | str | None
@@ -73,18 +74,25 @@ def sided(logs: Iterable[tuple[Iterable[Run], list[Side]]]) -> Iterator[Run]:
 
 
 def paired(
-    runs: Iterable[Run], unmatched: tuple[list[str], list[str]]
+    runs: Iterable[Run], unmatched: tuple[list[str], list[str]], notes: list[Note]
 ) -> Iterator[tuple[list[Run], list[Run]]]:
     """Each prompt's runs on both sides; the ids of prompts on one side go to `unmatched`."""
-    # One group, so that both sides of a prompt come together; the source keeps the side.
-    pooled = (replace(run, by=(), source=f"{run.by[0][1]}, {run.source}") for run in runs)
-    for group in group_runs(pooled):
+    # Grouping keeps the order of first appearance, so a prompt's two sides are brought together
+    # as one group; the source keeps the side.
+    pooled = (_pooled(run) for run in runs)
+    for group in group_runs(pooled, notes):
         before = [replace(run, by=BEFORE) for run in group if run.source.startswith("before")]
         after = [replace(run, by=AFTER) for run in group if run.source.startswith("after")]
         if before and after:
             yield before, after
         else:
             unmatched[bool(after)].append(group[0].prompt_id)
+
+
+def _pooled(run: Run) -> Run:
+    side = run.by[0][1]
+    identity = None if run.identity is None else f"{side} {run.identity}"
+    return replace(run, by=(), source=f"{side}, {run.source}", identity=identity)
 
 
 def _unclear(what: str, groups: Iterable[Group]) -> InputError:

@@ -2,29 +2,37 @@
 
 import dataclasses
 import functools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Unpack
 
-from sted.agreement import movement
-from sted.agreement.ab_report import ABReport
-from sted.agreement.cautions import NO_REPEATS
-from sted.agreement.crossing import cross_batch
+from sted.agreement.before_after import movement
+from sted.agreement.before_after.cautions import side_cautions, untested
+from sted.agreement.before_after.crossing import cross_batch
+from sted.agreement.before_after.drifting import MOST_SHOWN, Crossings
+from sted.agreement.before_after.report import ABReport
+from sted.agreement.before_after.sides import (
+    AFTER,
+    BEFORE,
+    Selector,
+    Side,
+    as_selector,
+    paired,
+    sided,
+)
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
 from sted.agreement.job import Job
-from sted.agreement.measure import Options, Progress, announced, plan_job, warn_caller
-from sted.agreement.report import ConsistencyReport
-from sted.agreement.sides import AFTER, BEFORE, Selector, Side, as_selector, paired, sided
+from sted.agreement.measure import Options, Progress, announced, plan_job
 from sted.agreement.totals import DetailBudget, GroupTotals
 from sted.errors import InputError
 from sted.garbage import collector_paused
 from sted.logs.labels import read_labels
 from sted.logs.read import LogOptions, read_log
 from sted.metric.comparison import signature_of
+from sted.metric.differences import Difference
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
-from sted.notes import Note
-from sted.render.phrases import count
-from sted.stats.changes import FEWEST_MOVES
+from sted.notes import Gravity, Note, at_least, warn_of
+from sted.render.ab import figure_name
 
 
 def ab(
@@ -55,7 +63,7 @@ def ab(
     job, log = plan_job(rules, settings, options)
     logs = [before] if after is None else [before, after]
     report = compare_sides(logs, (before_group, after_group), log, job, workers, executor)
-    warn_caller(job, report.warnings, report.notes)
+    warn_of(report.warnings)
     return report
 
 
@@ -79,18 +87,21 @@ def compare_sides(
     )
     unmatched: tuple[list[str], list[str]] = [], []
     prompts = paired(
-        announced(job.survey.watch(sendable(runs, workers, executor)), progress), unmatched
+        announced(job.survey.watch(sendable(runs, workers, executor)), progress), unmatched, notes
     )
     work = batches(prompts, lambda pair: len(pair[0]) + len(pair[1]))
 
     budget, used = DetailBudget(), set[str]()
     before, after = GroupTotals(budget), GroupTotals(budget)
-    crossings = movement.Crossings()
+    crossings = Crossings()
+    differences: dict[str, tuple[Difference, ...]] = {}
     score = functools.partial(cross_batch, job=job)
     for batch in map_in_order(score, work, workers=workers, executor=executor):
         used |= batch.used_patterns
         for crossed in batch.crossed:
             crossings.add(crossed)
+            if crossed.differences and len(differences) < MOST_SHOWN:
+                differences[crossed.before.result.prompt_id] = crossed.differences
             before.add(crossed.before)
             after.add(crossed.after)
         progress(f"scored {len(before.results):,} prompts")
@@ -108,9 +119,18 @@ def compare_sides(
     ]
     graded_alike = len(job.survey.rewarded) != 1
     changes = movement.figure_changes(before, after, graded_alike)
-    cautions = [*_cautions(reports, unmatched, changes), *job.rules.warnings(used)]
-    if not graded_alike:
-        cautions.append("only one side has rewards, so accuracy is not compared")
+    lost = untested(reports[0], reports[1], graded_alike)
+    cautions = [
+        *at_least(Gravity.CAUTION, notes),
+        *side_cautions(reports[0], reports[1], unmatched, changes),
+        *(
+            Note(f"{figure_name(n)} is not tested: {why}", Gravity.CAUTION)
+            for n, why in lost.items()
+        ),
+        *job.rules.warnings(used),
+    ]
+    if at_least(Gravity.UNSOUND, cautions):
+        changes = movement.without_gains(changes)
     return ABReport(
         verdict=movement.overall_verdict(changes),
         changes=changes,
@@ -118,6 +138,8 @@ def compare_sides(
         n_prompts=len(before.results),
         moved_prompts=movement.moved_prompts(reports[0], reports[1], changes),
         moved_fields=movement.moved_fields(reports, (before, after), "f1" in changes),
+        differences=differences,
+        untested=lost,
         only_before=unmatched[0],
         only_after=unmatched[1],
         warnings=cautions,
@@ -126,25 +148,3 @@ def compare_sides(
         before=reports[0],
         after=reports[1],
     )
-
-
-def _cautions(
-    reports: Sequence[ConsistencyReport],
-    unmatched: tuple[list[str], list[str]],
-    compared: Collection[str],
-) -> Iterator[str]:
-    if reports[0].n_prompts < FEWEST_MOVES:
-        yield f"no change in a figure can be shown with fewer than {FEWEST_MOVES} prompts"
-    if list(compared) == ["validity"]:
-        yield (
-            "only validity is compared: agreement needs two runs of a prompt on each side, "
-            "and accuracy needs an `expected` column or --references"
-        )
-    for side, ids in zip(("before", "after"), unmatched, strict=True):
-        if ids:
-            yield f"no figure counts the {count(len(ids), 'prompt')} that only {side} has"
-    before, after = (report.warnings for report in reports)
-    for warning in dict.fromkeys(before + after):
-        side = "after" if warning not in before else "both sides" if warning in after else "before"
-        if (side, warning) != ("both sides", NO_REPEATS):  # one run a prompt is usual for accuracy
-            yield f"{side}: {warning}"

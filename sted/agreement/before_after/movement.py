@@ -1,53 +1,80 @@
-"""What moved between before and after: figures, answers, prompts and fields."""
+"""What moved between before and after: figures, prompts and fields."""
 
 import dataclasses
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
-from sted.agreement.ab_report import DriftedPrompt, DriftResult, FigureChange, Move, Verdict
+from sted.agreement.before_after.report import (
+    FigureChange,
+    Move,
+    Verdict,
+)
 from sted.agreement.correctness import Marks
-from sted.agreement.crossing import Crossed
+from sted.agreement.prompt_result import PromptResult
 from sted.agreement.report import ConsistencyReport
 from sted.agreement.totals import GroupTotals
 from sted.stats.arrays import ROUNDING
-from sted.stats.changes import Change, drift, holm, paired_change, paired_ratio_change
+from sted.stats.changes import Change, holm, paired_change, paired_ratio_change
 from sted.stats.intervals import ALPHA
 
+Figure = TypeVar("Figure")
+
 # A figure's name, and the prompt's figure behind it.
-_FIGURES = {"agreement": "agreement", "validity": "r_v", "accuracy": "accuracy", "f1": "f1"}
-_MOST_DRIFTED = 1000
+FIGURES: dict[str, Callable[[PromptResult], float | None]] = {
+    "agreement": lambda prompt: prompt.agreement,
+    "validity": lambda prompt: prompt.r_v,
+    "own_validity": lambda prompt: prompt.n_valid / n if (n := prompt.n_answered) else None,
+    "accuracy": lambda prompt: prompt.accuracy,
+    "f1": lambda prompt: prompt.f1,
+}
 
 
 def figure_changes(
     before: GroupTotals, after: GroupTotals, with_accuracy: bool
 ) -> dict[str, FigureChange]:
-    names = ["agreement", "validity", *["accuracy"] * with_accuracy]
-    found = {name: _mean_change(before, after, _FIGURES[name]) for name in names}
+    any_outage = any(each.n_outages for each in before.results + after.results)
+    names = ["agreement", "validity", *["own_validity"] * any_outage, *["accuracy"] * with_accuracy]
+    found = {name: _mean_change(before, after, FIGURES[name]) for name in names}
     if with_accuracy:
         found["f1"] = _f1_change(before, after)
     changes = {name: change for name, change in found.items() if change}
     # A figure that didn't move could raise no false alarm, so it costs the others no power.
-    moved = {name: change.p_value for name, change in changes.items() if change.change}
+    moved = {name: change.p_value for name, change in deciding(changes).items() if change.change}
     adjusted = dict(zip(moved, holm(list(moved.values())), strict=True))
-    return {name: _judged(change, adjusted.get(name, 1.0)) for name, change in changes.items()}
+    return {name: _judged(each, adjusted.get(name, each.p_value)) for name, each in changes.items()}
+
+
+def deciding(changes: Mapping[str, Figure]) -> dict[str, Figure]:
+    """The figures that speak of the model, and not of its outages."""
+    left_out = "validity" if "own_validity" in changes else None
+    return {name: each for name, each in changes.items() if name != left_out}
 
 
 def overall_verdict(changes: Mapping[str, FigureChange]) -> Verdict:
-    verdicts = {each.verdict for each in changes.values()}
+    verdicts = {each.verdict for each in deciding(changes).values()}
     return "worse" if "worse" in verdicts else "better" if "better" in verdicts else "can't tell"
+
+
+def without_gains(changes: Mapping[str, FigureChange]) -> dict[str, FigureChange]:
+    """For unsound runs, whose figures rise by saying less."""
+    return {
+        name: dataclasses.replace(each, verdict="can't tell") if each.verdict == "better" else each
+        for name, each in changes.items()
+    }
 
 
 def moved_prompts(
     before: ConsistencyReport, after: ConsistencyReport, changes: Mapping[str, FigureChange]
 ) -> list[Move]:
     values = (
-        (first.prompt_id, name, getattr(first, _FIGURES[name]), getattr(second, _FIGURES[name]))
+        (first.prompt_id, name, FIGURES[name](first), FIGURES[name](second))
         for first, second in zip(before.per_prompt, after.per_prompt, strict=True)
-        for name in changes
+        for name in deciding(changes)
     )
     return _largest_first(
         [
@@ -86,60 +113,21 @@ def _mistaken(marks: Sequence[Marks]) -> dict[str, float]:
     return {path: math.fsum(shares) / graded for path, shares in found.items()}
 
 
-class Crossings:
-    """Gathers what the test for drift needs, and the prompts that it may name."""
-
-    def __init__(self) -> None:
-        self._matrices: list[tuple[np.ndarray, np.ndarray]] = []
-        self._suspects: dict[int, DriftedPrompt] = {}
-
-    def add(self, crossed: Crossed) -> None:
-        before, after = crossed.before.result, crossed.after.result
-        steady = min(before.agreement_when_valid or 0, after.agreement_when_valid or 0) > 0.5
-        if crossed.differences and steady and len(self._suspects) < _MOST_DRIFTED:
-            self._suspects[len(self._matrices)] = DriftedPrompt(
-                prompt_id=before.prompt_id,
-                gap=0.0,
-                before=before.answers[0].output,
-                after=after.answers[0].output,
-                differences=crossed.differences,
-            )
-        self._matrices.append((crossed.same, crossed.is_after))
-
-    def drift(self) -> DriftResult | None:
-        found = drift(self._matrices)
-        if found is None:
-            return None
-        flipped = {at: gap for at, gap in enumerate(found.gaps) if gap and gap > 0.5 + ROUNDING}
-        prompts = [
-            dataclasses.replace(suspect, gap=flipped[at])
-            for at, suspect in self._suspects.items()
-            if at in flipped
-        ]
-        return DriftResult(
-            detected=found.p_value < ALPHA,
-            within=found.within,
-            across=found.across,
-            gap=found.gap,
-            interval=(found.low, found.high),
-            p_value=found.p_value,
-            n_prompts=found.n,
-            n_drifted=len(flipped),
-            prompts=tuple(sorted(prompts, key=lambda each: -each.gap)),
-        )
-
-
-def _mean_change(before: GroupTotals, after: GroupTotals, figure: str) -> Change | None:
+def _mean_change(
+    before: GroupTotals, after: GroupTotals, figure: Callable[[PromptResult], float | None]
+) -> Change | None:
     both = [
         pair
         for pair in zip(before.results, after.results, strict=True)
-        if all(getattr(each, figure) is not None for each in pair)
+        if all(figure(each) is not None for each in pair)
     ]
     if not both:
         return None
     sides = list(zip(*both, strict=True))
-    first, second = ([getattr(each, figure) for each in side] for side in sides)
-    runs_before, runs_after = (statistics.median(each.n_runs for each in side) for side in sides)
+    first, second = ([figure(each) or 0.0 for each in side] for side in sides)
+    runs_before, runs_after = (
+        max(statistics.median(each.n_answered for each in side), 1) for side in sides
+    )
     return paired_change(first, second, trials=(runs_before, runs_after))
 
 

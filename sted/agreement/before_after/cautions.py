@@ -1,0 +1,94 @@
+"""What keeps two sides from being compared fairly."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+
+from sted.agreement.before_after.movement import FIGURES
+from sted.agreement.prompt_result import PromptResult
+from sted.agreement.report import ConsistencyReport
+from sted.notes import Gravity, Note
+from sted.render.phrases import count
+from sted.stats.changes import FEWEST_MOVES
+
+_SILENCED = 0.1  # of what before said; a large log makes any smaller fall significant
+_Z_OF_1_PERCENT = 2.326
+_NEEDS = {"agreement": "two runs", "own_validity": "a run", "accuracy": "a graded run"}
+
+
+def side_cautions(
+    before: ConsistencyReport,
+    after: ConsistencyReport,
+    unmatched: tuple[list[str], list[str]],
+    compared: Collection[str],
+) -> Iterator[Note]:
+    if len(unmatched[0]) > before.n_prompts:
+        whole = count(before.n_prompts + len(unmatched[0]), "prompt")
+        yield Note(f"after has only {before.n_prompts:,} of before's {whole}", Gravity.UNSOUND)
+    if silence := _silence(before.per_prompt, after.per_prompt):
+        yield Note(silence, Gravity.UNSOUND)
+    yield from (Note(text, Gravity.CAUTION) for text in _limits(before, unmatched, compared))
+    for note in dict.fromkeys(after.warnings + before.warnings):
+        in_before, in_after = note in before.warnings, note in after.warnings
+        side = "after" if not in_before else "both sides" if in_after else "before"
+        # Mending a broken baseline is no regression, and nothing is worse than no answer at all.
+        counts = in_after and before.mean_validity
+        gravity = note.gravity if counts else min(note.gravity, Gravity.MISTAKE)
+        yield Note(f"{side}: {note}", gravity)
+
+
+def untested(
+    before: ConsistencyReport, after: ConsistencyReport, graded_alike: bool
+) -> dict[str, str]:
+    """The figures that before has and that after lacks for most of the same prompts, with why."""
+    found = {}
+    for name, need in _NEEDS.items():
+        pairs = zip(before.per_prompt, after.per_prompt, strict=True)
+        kept = [
+            FIGURES[name](new) is not None for old, new in pairs if FIGURES[name](old) is not None
+        ]
+        if 2 * sum(kept) < len(kept):
+            found[name] = (
+                f"of the {count(len(kept), 'prompt')} with {need} before, "
+                f"only {sum(kept):,} have that after"
+            )
+    if not graded_alike and before.accuracy is not None:
+        found["accuracy"] = "only one side has rewards"
+    return found
+
+
+def _limits(
+    before: ConsistencyReport, unmatched: tuple[list[str], list[str]], compared: Collection[str]
+) -> Iterator[str]:
+    if before.n_prompts < FEWEST_MOVES:
+        yield f"no change in a figure can be shown with fewer than {FEWEST_MOVES} prompts"
+    if set(compared) <= {"validity", "own_validity"}:
+        yield (
+            "only validity is compared: agreement needs two runs of a prompt on each side, "
+            "and accuracy needs an `expected` column or --references"
+        )
+    for side, ids in zip(("before", "after"), unmatched, strict=True):
+        if ids:
+            yield f"no figure counts the {count(len(ids), 'prompt')} that only {side} has"
+
+
+def _silence(before: Sequence[PromptResult], after: Sequence[PromptResult]) -> str | None:
+    """Whether after is empty where before was not: Mantel and Haenszel's test, by prompt."""
+    said = says = excess = variance = 0.0
+    for old, new in zip(before, after, strict=True):
+        rightly = new.accuracy and new.accuracy >= (old.accuracy or 0)
+        if rightly or not (old.n_valid and new.n_valid):
+            continue
+        said += 1 - old.n_empty / old.n_valid
+        says += 1 - new.n_empty / new.n_valid
+        runs = old.n_valid + new.n_valid
+        empty = (old.n_empty + new.n_empty) / runs
+        excess += new.n_empty - new.n_valid * empty
+        variance += old.n_valid * new.n_valid * empty * (1 - empty) / (runs - 1)
+    wholly = not says and all(each.n_empty == each.n_valid for each in after)
+    beyond_chance = excess > _Z_OF_1_PERCENT * math.sqrt(variance)
+    if not said or says > (1 - _SILENCED) * said or not (wholly or beyond_chance):
+        return None
+    return (
+        f"after says nothing in {1 - says / said:.0%} of the cases where before said something, "
+        "and empty answers agree with each other"
+    )
