@@ -1,17 +1,14 @@
 """Running batches of prompts here, in other processes, or on a cluster."""
 
-import contextlib
-import multiprocessing
 import pickle
-import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, Protocol, TypeVar
 
-from sted.errors import InputError, StedError
+from sted.agreement.workers import in_processes, worker_died
+from sted.errors import InputError
 from sted.logs.run import Run
-from sted.models.runtime import set_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -56,12 +53,11 @@ def map_in_order(
     if isinstance(executor, ProcessPoolExecutor) or (executor is None and workers > 1):
         _check_pickles(function)
     if executor is not None:
-        yield from _submitted(function, items, executor, _BATCHES_AHEAD_ON_A_CLUSTER)
+        yield from _submitted(function, items, executor)
     elif workers == 1:
         yield from map(function, items)
     else:
-        with _processes(workers) as pool:
-            yield from _submitted(function, items, pool, 4 * workers)
+        yield from in_processes(function, items, workers)
 
 
 def _check_pickles(function: Callable[..., Any]) -> None:
@@ -75,42 +71,18 @@ def _check_pickles(function: Callable[..., Any]) -> None:
 
 
 def _submitted(
-    function: Callable[[Item], Result], items: Iterable[Item], executor: Executor, ahead: int
+    function: Callable[[Item], Result], items: Iterable[Item], executor: Executor
 ) -> Iterator[Result]:
     waiting: deque[Any] = deque()
     try:
         for item in items:
             waiting.append(executor.submit(function, item))
-            if len(waiting) >= ahead:
+            if len(waiting) >= _BATCHES_AHEAD_ON_A_CLUSTER:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     except BrokenExecutor as error:
-        raise StedError(
-            "a worker died, perhaps for want of memory; try fewer workers. "
-            'A script that uses workers needs an `if __name__ == "__main__":` guard, '
-            "and a judge or schema defined in a notebook can't reach them"
-        ) from error
+        raise worker_died() from error
     finally:
         for future in waiting:
             future.cancel()
-
-
-@contextlib.contextmanager
-def _processes(workers: int) -> Iterator[ProcessPoolExecutor]:
-    others = set(multiprocessing.active_children())
-    # A forked child would inherit the models' thread pools without their threads.
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=_start_worker) as pool:
-        try:
-            yield pool
-        except BaseException:
-            # Or Ctrl-C would wait for every running batch.
-            for process in set(multiprocessing.active_children()) - others:
-                process.terminate()
-            raise
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    set_threads(1)
