@@ -1,6 +1,8 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and never over a file of another kind."""
 
+import codecs
 import os
+import re
 import uuid
 from pathlib import Path
 
@@ -23,3 +25,19 @@ def write_whole(path: str | os.PathLike[str], text: str) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def refuse_other_kind(path: str | os.PathLike[str], kind: str, opening: bytes) -> None:
+    """Refuse to replace what is at `path`, unless it is empty or starts as a file of `kind` does.
+
+    Args:
+        opening: A pattern for the file's first bytes.
+    """
+    if not os.path.exists(path):
+        return
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            start = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
+        if not start or re.match(opening, start, re.IGNORECASE):
+            return
+    raise InputError(f"{path} is not {kind}, and would be lost; name another file")

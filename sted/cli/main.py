@@ -2,15 +2,18 @@
 
 import io
 import sys
+import traceback
 import warnings
 from typing import Any
 
 import click
 
 from sted.cli import ab, accuracy, compare, consistency, mcp, plan, sample
+from sted.cli.output import tell
 from sted.errors import StedError
 from sted.version import __version__
 
+_CRASHED = 70
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
@@ -20,17 +23,13 @@ class _Commands(click.Group):
         return list(self.commands)  # in the order of use, not of the alphabet
 
     def invoke(self, ctx: click.Context) -> Any:
-        from sted.render.blocks import visible
-
-        # Left to click, the last two would exit 1, which a CI gate reads as "a difference".
+        # Left to click, all of these would exit 1, which a CI gate reads as "a difference".
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: _say(
-                    "warning", visible(str(message))
-                )
+                warnings.showwarning = lambda message, *_, **__: tell([str(message)], "warning: ")
                 return super().invoke(ctx)
         except StedError as error:
-            _say("error", visible(str(error)))
+            tell([str(error)], "error: ")
             ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
@@ -39,8 +38,13 @@ class _Commands(click.Group):
             sys.stdout = io.StringIO()  # or Python complains as it flushes on exit
             ctx.exit(_BROKEN_PIPE)
         except OSError as error:
-            _say("error", visible(str(error)))
+            tell([str(error)], "error: ")
             ctx.exit(2)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception:
+            traceback.print_exc()
+            ctx.exit(_CRASHED)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -52,10 +56,6 @@ def main() -> None:
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-
-
-def _say(level: str, message: str) -> None:
-    click.echo(f"{level}: {message}", err=True)
 
 
 main.add_command(compare.command)

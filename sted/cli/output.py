@@ -2,27 +2,26 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import math
 import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from sted.cli.log_options import Command, with_options
 from sted.errors import InputError
-from sted.files import write_whole
+from sted.files import refuse_other_kind, write_whole
 from sted.notes import Note
-from sted.render.blocks import Block, to_markdown, to_text, visible
+from sted.render.blocks import Block, inert, to_markdown, to_text, visible
 
 Item = TypeVar("Item")
-Data = Mapping[str, Any]
 
 _QUIET_SECONDS = 2.0
 _SECONDS_BETWEEN_LINES = 10.0
@@ -64,15 +63,29 @@ class Display:
         if self.html is not None:
             _check_page(self.html, files)
 
-    def show(self, data: Data, blocks: Callable[[Data], Sequence[Block]]) -> None:
-        """Print a result's plain data, or the blocks that are made from it."""
-        if self.html is not None:
-            from sted.render.page import to_html
+    def show(self, data: Any, blocks: Callable[[Any], Sequence[Block]]) -> None:
+        """Print a result's plain data, or the blocks that are made from it, and write its page.
 
-            write_whole(self.html, to_html(data))
-            tell([f"wrote {self.html}"])
+        Neither is lost because the other fails.
+        """
+        tell(data.get("notes", ()))
+        try:
+            self._print(data, blocks)
+        finally:
+            if self.html is not None:
+                from sted.render.page import to_html
+
+                write_whole(self.html, to_html(data))
+                tell([f"wrote {self.html}"])
+
+    def _print(self, data: Any, blocks: Callable[[Any], Sequence[Block]]) -> None:
+        if sys.stdout is None:
+            raise BrokenPipeError
         if self.as_json:
-            json.dump(data, sys.stdout, indent=2, allow_nan=False)
+            # In pieces: the text of a large report would take as much memory again.
+            pieces = json.JSONEncoder(indent=2, allow_nan=False).iterencode(data)
+            while text := "".join(itertools.islice(pieces, 10_000)):
+                sys.stdout.write(inert(text))
             click.echo()
         elif self.markdown:
             click.echo(to_markdown(blocks(data)))
@@ -104,17 +117,18 @@ def _check_page(html: str, inputs: Iterable[str]) -> None:
     if os.path.isdir(target) or not os.access(f"{os.path.dirname(target)}/", os.W_OK):
         raise InputError(f"can't write {html}: its folder doesn't exist, or can't be written to")
     for each in inputs if os.path.exists(target) else ():
-        # Any file in a folder of logs may be one, except an earlier page.
-        inside = Path(target).is_relative_to(os.path.realpath(each)) and not target.endswith(
-            ".html"
-        )
-        if inside or (os.path.exists(each) and os.path.samefile(each, target)):
+        if os.path.exists(each) and os.path.samefile(each, target):
             raise InputError(f"--html would overwrite the input {html}; name another file")
+    refuse_other_kind(html, "an HTML page", rb"<(!doctype )?html")
 
 
 def tell(messages: Iterable[str], prefix: str = "") -> None:
+    """Say each message on stderr, on a line of its own and once in a command."""
+    told = click.get_current_context().meta.setdefault(__name__, set())
     for message in messages:
-        click.echo(f"{prefix}{visible(message)}", err=True)
+        if (line := inert(f"{prefix}{visible(message)}")) not in told:
+            told.add(line)
+            click.echo(line, err=True)
 
 
 def telling(runs: Iterable[Item], notes: list[Note]) -> Iterator[Item]:
