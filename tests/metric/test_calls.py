@@ -88,3 +88,15 @@ def test_a_rule_can_name_a_tool_in_any_shape():
     left, right = ([BOOK, shape] for shape in (openai("think", {"n": 1}), shapes("think", {})[2]))
     assert sted.compare(left, right, {"/think": "ignore"}).same
     assert sted.compare(left, right, {"/think/arguments/n": "ignore"}).same
+
+
+@pytest.mark.parametrize("rules", [None, {"/id": "exact"}])
+@pytest.mark.parametrize("ids", [(17, 18), ("job-17", "job-18")])
+def test_a_record_with_an_id_a_name_and_arguments_is_no_call(ids, rules):
+    left, right = ({"id": id, "name": "backup", "arguments": {"full": True}} for id in ids)
+    assert [each.path for each in sted.compare(left, right, rules).differences] == ["/id"]
+
+
+def test_a_provider_s_id_marks_a_call_that_has_no_type():
+    left, right = ({"id": id, "name": "pay", "args": {"sum": 3}} for id in ("call_a", "toolu_b"))
+    assert sted.compare(left, right).verdict == "identical"

@@ -4,10 +4,13 @@ import json
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from sted.metric.words import key_words
 from sted.plain import to_plain
 
 _ARGUMENT_KEYS = ("arguments", "args", "kwargs")
 _BOOKKEEPING = frozenset(["id", "call_id", "tool_call_id", "toolUseId", "index"])
+_CALL_IDS = ("call_", "fc_", "toolu_", "tooluse_", "chatcmpl-tool-")  # as providers begin them
+_CALL_LISTS = (("tool", "calls"), ("function", "calls"))
 _CALL_TYPES = ("function", "function_call", "tool_call", "tool_use", "server_tool_use")
 
 
@@ -19,8 +22,12 @@ class Member(NamedTuple):
     value: Any
 
 
-def call_members(value: dict[str, Any]) -> list[Member] | None:
-    """`name`, `arguments` and whatever else a tool call holds but its id; None if it isn't one."""
+def call_members(value: dict[str, Any], under: str = "") -> list[Member] | None:
+    """`name`, `arguments` and whatever else a tool call holds but its id; None if it isn't one.
+
+    Args:
+        under: The key of the list that holds `value`.
+    """
     wrapper = _wrapper(value)
     call = value[wrapper] if wrapper else value
     if not isinstance(call.get("name"), str):
@@ -28,7 +35,7 @@ def call_members(value: dict[str, Any]) -> list[Member] | None:
     declared = bool(wrapper) or call.get("type") in _CALL_TYPES or "toolUseId" in call
     keys = (*_ARGUMENT_KEYS, "input") if declared else _ARGUMENT_KEYS
     key = next((key for key in keys if key in call), None)
-    if key is None:
+    if key is None or not (declared or key_words(under) in _CALL_LISTS or _lacks_own_id(call)):
         return None
     arguments = _parsed(call[key]) if isinstance(call[key], str) else call[key]
     cut_off = isinstance(arguments, str) and arguments.lstrip().startswith("{")
@@ -59,6 +66,13 @@ def _wrapper(value: dict[str, Any]) -> str | None:
     ):
         return "function"
     return None
+
+
+def _lacks_own_id(value: dict[str, Any]) -> bool:
+    """An ordinary record may have a name and arguments too, and then its id is a fact."""
+    if (given := value.get("id")) is not None:
+        return isinstance(given, str) and given.startswith(_CALL_IDS)
+    return "index" not in value
 
 
 def _is_bookkeeping(key: str, value: Any, declared: bool) -> bool:
