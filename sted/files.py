@@ -23,7 +23,7 @@ def write_whole(path: str | os.PathLike[str], text: str) -> None:
     except OSError as error:
         raise InputError(f"can't write {path}: {error.strerror}") from error
     finally:
-        if draft.exists():
+        if os.path.exists(draft):
             draft.unlink()
 
 

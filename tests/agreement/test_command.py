@@ -4,7 +4,9 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
+import psutil
 import pytest
 
 import sted
@@ -97,6 +99,7 @@ def start(*words):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_cleanly(log):
     process = start(log({f"p{n}": [[n], [n + 1]] for n in range(300)}), "--json")
     process.stdout.close()
@@ -104,6 +107,53 @@ def test_a_closed_pipe_ends_cleanly(log):
     assert process.wait() == 141
 
 
+@pytest.mark.slow
+def test_a_closed_stdout_is_no_failed_gate_and_still_gives_the_page(log, tmp_path):
+    words = [
+        sys.executable,
+        "-m",
+        "sted",
+        "consistency",
+        log(RUNS),
+        "--lexical",
+        "--html",
+        "p.html",
+    ]
+    done = subprocess.run(["sh", "-c", '"$@" >&-', "sh", *words], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 141
+    assert (tmp_path / "p.html").stat().st_size
+
+
+def test_a_page_replaces_only_a_page(cli, log, tmp_path):
+    first, second = log(RUNS, "a.jsonl"), log(RUNS, "b.jsonl")
+    assert cli("consistency", "--html", first, second, "--lexical").exit_code == 2
+    assert first.read_text() == second.read_text()
+    for _ in range(2):
+        assert cli("consistency", "--html", tmp_path / "page", second, "--lexical").exit_code == 0
+
+
+def test_a_failed_page_leaves_the_printed_report(cli, log, tmp_path):
+    too_long = tmp_path / f"{'a' * 245}.html"  # for the name of its draft
+    result = cli("consistency", log(RUNS), "--lexical", "--html", too_long)
+    assert (result.exit_code, "33%" in result.stdout) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_workers_end_with_their_parent(log, stop):
+    runs = {f"p{n}": [{"a": [n, run], "b": run} for run in range(100)] for n in range(100)}
+    process = start(log(runs), "--workers", 2)
+    while len(children := psutil.Process(process.pid).children()) < 3:  # one tracks resources
+        assert process.poll() is None
+        time.sleep(0.05)
+    time.sleep(1)
+    process.send_signal(stop)
+    process.communicate(timeout=60)  # which waits for all that hold the pipes
+    _, alive = psutil.wait_procs(children, timeout=1)
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_ends_cleanly(log, workers):
     runs = {f"p{n}": [{"a": [n, run], "b": run} for run in range(100)] for n in range(100)}

@@ -1,0 +1,149 @@
+"""No gate passes a damaged log, and every gate passes a sound one."""
+
+import json
+import random
+import tempfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import sted
+from sted.cli import main
+
+SIZES = {"prompts": st.integers(8, 14), "runs": st.integers(2, 4), "seed": st.integers(0, 99)}
+ERROR = {"answer": "The service is busy. Try again later."}
+OUTAGE = {"error": "HTTP 503: Service Unavailable"}
+
+
+def sound(prompts, runs, seed):
+    """Steady runs, of a task whose right answer is empty for every third prompt."""
+    dice = random.Random(seed)
+    answers = [{"items": [dice.random()] * bool(n % 3)} for n in range(prompts)]
+    return [
+        {"prompt_id": f"p{n}", "output": answer}
+        for n, answer in enumerate(answers)
+        for _ in range(runs)
+    ]
+
+
+def number(row):
+    return int(row["prompt_id"][1:])
+
+
+def saying(rows, output, where=lambda row: True):
+    return [row | {"output": output} if where(row) else row for row in rows]
+
+
+def gate(command, *logs, flags=(), rules=None):
+    """The command's result on logs that are given as rows, or as lines of text."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{at}.jsonl") for at in range(len(logs))]
+        for path, rows in zip(paths, logs, strict=True):
+            lines = [row if isinstance(row, str) else json.dumps(row) for row in rows]
+            path.write_text("\n".join(lines) + "\n")
+        if rules:
+            Path(folder, "rules.json").write_text(json.dumps(rules))
+            flags = [*flags, "--rules", f"{folder}/rules.json"]
+        least = ["--fail-on-regression"] if command == "ab" else ["--min-agreement", "0.9"]
+        words = [command, *map(str, paths), "--lexical", "--skip-bad-lines", *least, *flags]
+        return CliRunner().invoke(main, words)
+
+
+DAMAGES = {
+    "all empty": lambda rows: saying(rows, {}),
+    "all null": lambda rows: saying(rows, {"items": None}),
+    "one answer": lambda rows: saying(rows, ERROR),
+    "one run": lambda rows: list({row["prompt_id"]: row for row in rows}.values()),
+    "mostly outages": lambda rows: saying(rows, OUTAGE, lambda row: number(row) > 2),
+    "mostly torn": lambda rows: [row if number(row) < 3 else json.dumps(row)[:-9] for row in rows],
+}
+REGRESSIONS = DAMAGES | {
+    "cut short": lambda rows: [row for row in rows if number(row) < 3],
+    "half silent": lambda rows: saying(rows, {}, lambda row: number(row) > 3),
+}
+few = settings(max_examples=4)
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+@few
+@given(**SIZES)
+def test_a_damaged_log_fails(damage, prompts, runs, seed):
+    result = gate("consistency", DAMAGES[damage](sound(prompts, runs, seed)))
+    assert (result.exit_code, "gate failed" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("damage", REGRESSIONS)
+@few
+@given(**SIZES)
+def test_a_damaged_after_fails_and_is_never_better(damage, prompts, runs, seed):
+    steady = sound(prompts, runs, seed)
+    flaky = [row | {"output": {"items": [at]}} if at % 2 else row for at, row in enumerate(steady)]
+    result = gate("ab", flaky, REGRESSIONS[damage](steady))
+    assert (result.exit_code, "gate failed" in result.stderr) == (1, True)
+    assert "After is better" not in result.stdout
+
+
+@few
+@given(**SIZES)
+def test_a_sound_log_passes(prompts, runs, seed):
+    rows = sound(prompts, runs, seed)
+    partly_labelled = [
+        row | {"expected": row["output"]} if number(row) < 3 else row for row in rows
+    ]
+    for log in (rows, partly_labelled, [*rows, "{torn", rows[0] | {"output": OUTAGE}]):
+        assert gate("consistency", log).exit_code == 0
+        assert gate("ab", rows, log, flags=["--fail-on-drift"]).exit_code == 0
+
+
+@pytest.mark.parametrize("output", [{"items": []}, {"spam": False}])
+def test_references_can_show_that_one_answer_to_all_is_right(output):
+    rows = saying(sound(8, 2, 0), output)
+    assert gate("consistency", [row | {"expected": output} for row in rows]).exit_code == 0
+    assert gate("consistency", [row | {"expected": [1]} for row in rows]).exit_code == 1
+
+
+def test_an_after_that_is_rightly_empty_passes():
+    after = [row | {"expected": row["output"]} for row in sound(30, 3, 0)]
+    inventing = saying(after, {"items": [7]}, lambda row: not row["output"]["items"])
+    assert gate("ab", inventing, after).exit_code == 0
+
+
+def test_mending_a_broken_baseline_passes():
+    rows = sound(8, 2, 0)
+    assert gate("ab", saying(rows, ERROR), rows).exit_code == 0
+    assert gate("ab", saying(rows, ERROR), saying(rows, ERROR)).exit_code == 1
+
+
+def test_an_after_without_befores_rewards_fails():
+    rows = sound(8, 2, 0)
+    result = gate("ab", [row | {"reward": 1} for row in rows], rows)
+    assert (result.exit_code, "accuracy can't be tested" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "rules", [{"/items": "ignore"}, {"/**": "ignore"}, {"/items/*": {"relative_tolerance": 5}}]
+)
+@pytest.mark.parametrize("command", ["consistency", "ab"])
+def test_rules_that_make_all_runs_the_same_fail(command, rules):
+    logs = [sound(8, 2, 0)] * (1 + (command == "ab"))
+    result = gate(command, *logs, rules=rules)
+    assert (result.exit_code, "can't tell" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["consistency", "ab"])
+def test_every_form_carries_the_warnings(command, tmp_path):
+    logs = [DAMAGES["mostly torn"](sound(8, 2, 0))] * (1 + (command == "ab"))
+    page = tmp_path / "page.html"
+    result = gate(command, *logs, flags=["--markdown", "--html", str(page)])
+    for text in (result.stderr, result.stdout, page.read_text()):
+        assert "bad lines" in text
+
+
+def test_drift_is_broken_down_by_field():
+    before = {f"p{n}": [{"decision": n, "note": n}] * 4 for n in range(10)}
+    after = {f"p{n}": [{"decision": n + (n < 2), "note": n + (n < 7)}] * 4 for n in range(10)}
+    drift = sted.ab(before, after, settings=sted.Settings.lexical()).drift
+    assert (drift.n_drifted, list(drift.fields.items())) == (7, [("/note", 7), ("/decision", 2)])
