@@ -59,7 +59,7 @@ def _vote(votes: Votes, pointer: str, support: dict[str, int], outcomes: Outcome
         support[pointer] = sum([votes[node] for node in winners])
         return winners[0].value
 
-    slots = _slots({node: votes[node] for node in winners}, outcomes)
+    slots = slots_of({node: votes[node] for node in winners}, outcomes)
     if not slots:
         support[pointer] = sum([votes[node] for node in winners if not node.children])
     if winners[0].type == "object":
@@ -86,7 +86,7 @@ def _unanimous(node: Node, pointer: str, count: int, support: dict[str, int]) ->
     ]
 
 
-def _slots(votes: Votes, outcomes: Outcomes) -> list[tuple[str, Votes]]:
+def slots_of(votes: Votes, outcomes: Outcomes) -> list[tuple[str, Votes]]:
     """The children that most of the containers have, each as its key and its versions."""
     nodes, voters = list(votes), sum(votes.values())
     taken: set[tuple[Node, int]] = set()

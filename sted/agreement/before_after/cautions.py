@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from sted.agreement.before_after.movement import FIGURES
 from sted.agreement.prompt_result import PromptResult
 from sted.agreement.report import ConsistencyReport
-from sted.notes import Gravity, Note
+from sted.notes import Gravity, Note, at_least
 from sted.render.phrases import count
 from sted.stats.changes import FEWEST_MOVES
 
@@ -24,7 +24,8 @@ def side_cautions(
     if len(unmatched[0]) > before.n_prompts:
         whole = count(before.n_prompts + len(unmatched[0]), "prompt")
         yield Note(f"after has only {before.n_prompts:,} of before's {whole}", Gravity.UNSOUND)
-    if silence := _silence(before.per_prompt, after.per_prompt):
+    sound_before = not at_least(Gravity.UNSOUND, before.warnings)
+    if sound_before and (silence := _silence(before.per_prompt, after.per_prompt)):
         yield Note(silence, Gravity.UNSOUND)
     yield from (Note(text, Gravity.CAUTION) for text in _limits(before, unmatched, compared))
     for note in dict.fromkeys(after.warnings + before.warnings):
