@@ -1,18 +1,23 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-# No test may reach a real service, whatever the developer's environment holds.
+# No test may reach a real service, whatever the developer's environment holds. The port is
+# ours and nothing listens on it, so a call that names no stand-in is refused.
+_closed = socket.socket()
+_closed.bind(("127.0.0.1", 0))
+NOWHERE = f"http://127.0.0.1:{_closed.getsockname()[1]}"
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     AWS_ACCESS_KEY_ID="dummy",
     AWS_SECRET_ACCESS_KEY="dummy",
     AWS_DEFAULT_REGION="us-east-1",
-    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    AWS_ENDPOINT_URL=NOWHERE,
     OPENAI_API_KEY="dummy",
-    OPENAI_BASE_URL="http://127.0.0.1:9/v1",
+    OPENAI_BASE_URL=f"{NOWHERE}/v1",
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
