@@ -18,6 +18,8 @@ from sted.notes import Gravity, Note
 from sted.plain import to_plain
 
 TYPES = ("number", "date", "identifier", "code", "text")
+# In a route: a list of parallel calls, within which a tool's name still names its calls.
+THROUGH_A_STEP = "\0step"
 RulesLike = Mapping[str, Any] | str | os.PathLike[str] | None
 
 
@@ -56,12 +58,19 @@ _OPTIONS = sorted({*_FLAGS, *(field.name for field in dataclasses.fields(Rule))}
 
 @dataclass(frozen=True)
 class Pattern:
-    """A path with its options. One that a schema `declared` may well match nothing."""
+    """A path with its options.
+
+    Attributes:
+        declared: It comes from a schema, and may well match nothing.
+        like: This place and those below it have the declared rules of that place, as in a
+            model that holds itself.
+    """
 
     text: str
     segments: tuple[str, ...]
     options: tuple[tuple[str, Any], ...]
     declared: bool = False
+    like: tuple[str, ...] | None = None
 
     @property
     def value_options(self) -> dict[str, Any]:
@@ -80,7 +89,11 @@ class Rules:
         if not self.patterns:
             return "rules:none"
         listing = [
-            (pattern.segments, [(name, name_of(value)) for name, value in pattern.options])
+            (
+                pattern.segments,
+                [(name, name_of(value)) for name, value in pattern.options],
+                pattern.like,
+            )
             for pattern in self.patterns
         ]
         return f"rules:{hashlib.sha256(ascii(listing).encode()).hexdigest()[:10]}"
@@ -244,7 +257,7 @@ class RuleFinder:
     """Runs the patterns as one automaton, and notes which of them ever matched."""
 
     def __init__(self, rules: Rules) -> None:
-        self._patterns = [pattern for pattern in rules.patterns if pattern.value_options]
+        self._patterns = [p for p in rules.patterns if p.value_options or p.like is not None]
         self._rules: dict[tuple[tuple[str, Any], ...], Rule] = {(): NO_RULE}
         self._scopes: dict[tuple[frozenset[tuple[int, int]], Rule], Scope] = {}
         self.used: set[str] = set()
@@ -274,19 +287,31 @@ class RuleFinder:
             segments = self._patterns[index].segments
             if position == len(segments):
                 continue
-            if segments[position] == "**":
+            if token == THROUGH_A_STEP:
+                if segments[position] != "*" and not segments[position].isdecimal():
+                    yield index, position
+            elif segments[position] == "**":
                 yield index, position
             elif _segment_matches(segments[position], token):
                 yield index, position + 1
 
     def _spread(self, states: Iterable[tuple[int, int]]) -> frozenset[tuple[int, int]]:
-        """Add the states reached by letting `**` match nothing."""
-        reached = set()
-        for index, position in states:
-            reached.add((index, position))
-            while self._patterns[index].segments[position : position + 1] == ("**",):
-                position += 1
-                reached.add((index, position))
+        """Add the states reached by letting `**` match nothing, and by following `like`."""
+        reached, waiting = set(), list(states)
+        while waiting:
+            state = index, position = waiting.pop()
+            if state in reached:
+                continue
+            reached.add(state)
+            segments, like = self._patterns[index].segments, self._patterns[index].like
+            if segments[position : position + 1] == ("**",):
+                waiting.append((index, position + 1))
+            elif position == len(segments) and like is not None:
+                waiting += [
+                    (at, len(like))
+                    for at, other in enumerate(self._patterns)
+                    if other.declared and other.segments[: len(like)] == like
+                ]
         return frozenset(reached)
 
     def _scope(self, states: frozenset[tuple[int, int]], parent: Rule) -> Scope:

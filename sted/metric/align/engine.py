@@ -36,10 +36,17 @@ class Engine:
     Args:
         pins: Pair identical items first, which Stickler doesn't.
         graded: The left side is a reference, so that `contains` holds one way only.
+        forest: One made under the same rules, whose trees are to be aligned.
     """
 
     def __init__(
-        self, settings: Settings, rules: Rules, *, pins: bool = True, graded: bool = False
+        self,
+        settings: Settings,
+        rules: Rules,
+        *,
+        pins: bool = True,
+        graded: bool = False,
+        forest: Forest | None = None,
     ) -> None:
         self._graded = graded
         self._paper = settings.formulas == "paper"
@@ -48,7 +55,7 @@ class Engine:
         self._formulas = formulas_for(settings)
         self._drafts: dict[tuple[Node, Node], Draft] = {}
         self._spellings: dict[tuple[object, ...], tuple[Pairs, list[int], list[int]]] = {}
-        self.forest = Forest(rules, reads_calls=not self._paper)
+        self.forest = forest or Forest(rules, reads_calls=not self._paper)
 
     def align(self, pairs: Sequence[tuple[Node, Node]]) -> list[Match]:
         """Align on cheap similarities, then put only what was aligned to the judge, in batches."""

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from sted.errors import InvalidOutput
 from sted.metric.align.calls import Member, call_members
-from sted.metric.rules import Rule, RuleFinder, Rules, Scope
+from sted.metric.rules import THROUGH_A_STEP, Rule, RuleFinder, Rules, Scope
 from sted.metric.words import key_words
 from sted.plain import MAX_DEPTH
 
@@ -134,7 +134,7 @@ class Forest:
             if depth > MAX_DEPTH + 2:  # argument strings can nest further than their document
                 raise InvalidOutput("too_large", f"nested more than {MAX_DEPTH} levels deep")
             if kind is dict:
-                return self._object(value, scope, depth)
+                return self._object(value, scope, key, depth)
             return self._array(value, scope, key, depth)
         if kind is Choice:
             options = tuple(self._node(option, scope, key, depth) for option in value.values)
@@ -159,8 +159,8 @@ class Forest:
             ("number", number, key, rule), Node("number", rule, number, key)
         )
 
-    def _object(self, value: dict[str, Any], scope: Scope, depth: int) -> Node:
-        call = self._call(value)
+    def _object(self, value: dict[str, Any], scope: Scope, under: str, depth: int) -> Node:
+        call = self._call(value, under)
         if call is None and scope.settled and not scope.rule.null_as_missing:
             keys = tuple(sorted(value))
             children = tuple([self._node(value[key], scope, key, depth + 1) for key in keys])
@@ -184,17 +184,18 @@ class Forest:
         node.keys, node.places, node.tool = keys, places, tool
         return node
 
-    def _array(self, items: list[Any], scope: Scope, key: str, depth: int) -> Node:
-        is_step = key == _STEP
+    def _array(
+        self, items: list[Any], scope: Scope, key: str, depth: int, is_step: bool = False
+    ) -> Node:
         kept: list[Node] = []
         places: list[tuple[str, ...]] = []
         for index, item in enumerate(items):
-            inner = scope if scope.settled else scope.step(*self._routes(index, item))
+            inner = scope if scope.settled else scope.step(*self._routes(index, item, key))
             if inner.rule.ignore:
                 continue
             place: tuple[str, ...] = (str(index),)
-            if type(item) is list and item and all(self._call(each) for each in item):
-                child = self._node(item, inner, _STEP, depth + 1)
+            if self._are_calls(item, key):
+                child = self._array(item, inner, key, depth + 1, is_step=True)
                 if not child.children:
                     continue
                 if len(child.children) == 1:  # a step of one call is that call
@@ -214,16 +215,20 @@ class Forest:
         node.ordered, node.places = ordered, where
         return node
 
-    def _routes(self, index: int, item: Any) -> list[tuple[str, ...]]:
+    def _routes(self, index: int, item: Any, key: str) -> list[tuple[str, ...]]:
         """A pattern names an item by its index or, if it is a call, by its tool."""
-        call = self._call(item)
-        return [(str(index),), (call[0].value,)] if call else [(str(index),)]
+        if call := self._call(item, key):
+            return [(str(index),), (call[0].value,)]
+        return [(str(index),), (THROUGH_A_STEP,)] if self._are_calls(item, key) else [(str(index),)]
 
-    def _call(self, value: Any) -> list[Member] | None:
+    def _are_calls(self, item: Any, key: str) -> bool:
+        return type(item) is list and bool(item) and all(self._call(each, key) for each in item)
+
+    def _call(self, value: Any, under: str) -> list[Member] | None:
         if not self._reads_calls or type(value) is not dict:
             return None
         if "name" in value or "function" in value or "toolUse" in value:
-            return call_members(value)
+            return call_members(value, under)
         return None
 
     def _container(
@@ -240,9 +245,6 @@ class Forest:
             breadths = sorted([child.breadth for child in children])
             node.breadth = (math.hypot(*breadths) if type == "object" else sum(breadths)) or 1.0
         return node
-
-
-_STEP = "\0step"  # stands in for the key of a list of parallel calls inside a list of steps
 
 
 def _one_spelling(number: int | float | Decimal) -> int | float | Decimal:
