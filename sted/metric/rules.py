@@ -41,19 +41,22 @@ class Rule:
     enum: tuple[Any, ...] = ()
     contains: bool = False
     allow_detail: bool = False
+    # Not an option: this place lies inside a string, whose own strings are read no further.
+    in_text: bool = False
 
 
 NO_RULE = Rule()
 # These hold for everything below their path; the others only at the path itself.
 _INHERITED = (
-    "exact tolerance relative_tolerance type null_as_missing enum contains allow_detail".split()
+    *"exact tolerance relative_tolerance type null_as_missing".split(),
+    *"enum contains allow_detail in_text".split(),
 )
 _OPPOSITES = {"unordered": "ordered", "action": "read_only"}
 _FLAGS = (
     *"ignore exact ordered null_as_missing contains allow_detail read_only".split(),
     *_OPPOSITES,
 )
-_OPTIONS = sorted({*_FLAGS, *(field.name for field in dataclasses.fields(Rule))})
+_OPTIONS = sorted({*_FLAGS, *(field.name for field in dataclasses.fields(Rule))} - {"in_text"})
 
 
 @dataclass(frozen=True)
@@ -270,6 +273,10 @@ class RuleFinder:
         if key not in self._rules:
             self._rules[key] = Rule(**chosen)
         return self._rules[key]
+
+    def inside_text(self, rule: Rule) -> Scope:
+        """The scope of what a string under `rule` spells; no pattern reaches in there."""
+        return self._scope(frozenset(), dataclasses.replace(rule, in_text=True))
 
     def advance(
         self, states: frozenset[tuple[int, int]], parent: Rule, routes: Iterable[tuple[str, ...]]

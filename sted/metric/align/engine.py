@@ -8,9 +8,11 @@ from itertools import chain, repeat
 import numpy as np
 from rapidfuzz import fuzz
 
+from sted.errors import InvalidOutput
 from sted.metric.align.assign import NEVER, Pairs, best_pairs, pair_in_order, pair_unordered, pin
 from sted.metric.align.columns import estimate_by_column, signature
 from sted.metric.align.match import Draft, Match, settle
+from sted.metric.align.parallel import linked_lists, same_rows
 from sted.metric.align.tree import Forest, Node
 from sted.metric.decision import EQUAL, SAME_FLOOR, Decision, Support, changed
 from sted.metric.formulas import formulas_for
@@ -18,6 +20,7 @@ from sted.metric.judging.keys import is_data, phrase, style_free
 from sted.metric.rules import Rule, Rules, rule_for_pair
 from sted.metric.settings import Settings
 from sted.metric.values.by_rule import by_closed_set, by_comparator, by_containment, member_named
+from sted.metric.values.syntax.documents import as_documents
 
 # Past these, a matrix is estimated by column; what gets paired is still scored in full.
 _MOST_CELLS = 225
@@ -52,6 +55,7 @@ class Engine:
         self._paper = settings.formulas == "paper"
         self._pins = pins and not self._paper
         self._fields_weigh_alike = not (self._paper or rules.patterns)
+        self._reads_documents = settings.typed_values and not self._paper
         self._formulas = formulas_for(settings)
         self._drafts: dict[tuple[Node, Node], Draft] = {}
         self._spellings: dict[tuple[object, ...], tuple[Pairs, list[int], list[int]]] = {}
@@ -79,11 +83,7 @@ class Engine:
         elif left is right and not self.forest.has_comparators:
             draft.decision = EQUAL
         elif left.is_leaf and right.is_leaf:
-            draft.decision = (
-                (rule.enum and by_closed_set(left, right, rule))
-                or (rule.contains and by_containment(left, right, self._graded))
-                or self._formulas.leaves(left, right, rule)
-            )
+            self._compare_leaves(draft)
         elif left.type == "null" or right.type == "null":
             draft.decision = changed("null against a value")
         elif left.type != right.type:
@@ -92,6 +92,31 @@ class Engine:
         else:
             self._link_children(draft)
         return draft
+
+    def _compare_leaves(self, draft: Draft) -> None:
+        left, right, rule = draft.left, draft.right, draft.rule
+        if rule.enum:
+            draft.decision = by_closed_set(left, right, rule)
+        if rule.contains and not draft.decision:
+            draft.decision = by_containment(left, right, self._graded)
+        if draft.decision:
+            return
+        if documents := self._documents(left, right, rule):
+            draft.links = [(0, 0, self._draft(*documents))]
+        else:
+            draft.decision = self._formulas.leaves(left, right, rule)
+
+    def _documents(self, left: Node, right: Node, rule: Rule) -> list[Node]:
+        """The trees that two strings spell, if they do and no rule says how to read them."""
+        if not (self._reads_documents and left.type == right.type == "string"):
+            return []
+        if rule.exact or rule.type or rule.in_text or left.value == right.value:
+            return []
+        values = as_documents(left.value, right.value) or ()
+        try:
+            return [self.forest.tree_in_text(value, rule) for value in values]
+        except InvalidOutput:  # nested past the limit, so it stays text
+            return []
 
     def _link_children(self, draft: Draft) -> None:
         left, right = draft.left, draft.right
@@ -105,6 +130,21 @@ class Engine:
             (i, j, None if skips and lefts[i] is rights[j] else self._draft(lefts[i], rights[j]))
             for i, j in pairs
         ]
+        if left.type == "object" and not self._paper:
+            self._link_lists(draft)
+
+    def _link_lists(self, draft: Draft) -> None:
+        """Note the lists whose positions belong together. Numbers may move with their labels."""
+        draft.linked = linked_lists(draft.left, draft.right, draft.links)
+        for first, second, _ in draft.linked:
+            lists = [draft.links[at] for at in (first, second)]
+            lefts = [draft.left.children[i] for i, _, _ in lists]
+            rights = [draft.right.children[j] for _, j, _ in lists]
+            for at, (i, j, below) in zip((first, second), lists, strict=True):
+                if below and below.ordered and same_rows(lefts, rights):
+                    pairs, _, _ = pin(below.left.children, below.right.children)
+                    twins = [(row, column, None) for row, column in sorted(pairs)]
+                    draft.links[at] = i, j, Draft(below.left, below.right, below.rule, links=twins)
 
     def _pair_items(self, draft: Draft) -> Pairs:
         lefts, rights, rule = draft.left.children, draft.right.children, draft.rule

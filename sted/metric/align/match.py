@@ -1,16 +1,27 @@
 """An alignment: first as a draft that holds questions for the models, then settled and scored."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from sted.metric.align.parallel import Linked, out_of_line
 from sted.metric.align.tree import Node
-from sted.metric.decision import Decision, Question
+from sted.metric.decision import (
+    CHANGED_CEILING,
+    SAME_FLOOR,
+    Decision,
+    Kind,
+    Question,
+    changed,
+    reformatted,
+)
 from sted.metric.formulas import PERFECT, Formulas, Scores
 from sted.metric.rules import Rule
 from sted.metric.values.by_rule import with_detail_allowed
+
+_UNPAIRED = changed("only one has an entry in this place")
 
 
 class Link(NamedTuple):
@@ -52,7 +63,9 @@ class Draft:
     right: Node
     rule: Rule
     decision: Decision | Question | None = None
-    links: Sequence[tuple[int, int, "Draft | None"]] = ()
+    # For two strings with structure inside, one link: to the draft of what they spell.
+    links: list[tuple[int, int, "Draft | None"]] = field(default_factory=list)
+    linked: Sequence[Linked] = ()
     keys: dict[int, Decision | Question] = field(default_factory=dict)  # by index in left
     ordered: bool = False
     guessed: Match | None = None
@@ -87,8 +100,12 @@ def _match(draft: Draft, formulas: Formulas, final: bool) -> Match:
     match = draft.settled if final else draft.guessed
     if match:
         return match
-    if draft.decision is not None:
-        decision = formulas.decision(draft.decision, draft.rule, final=final)
+    found = draft.decision
+    if found is None and draft.left.type == "string":
+        (inside,) = [_match(each, formulas, final) for _, _, each in draft.links if each]
+        found = _as_one_decision(inside)
+    if found is not None:
+        decision = formulas.decision(found, draft.rule, final=final)
         if draft.rule.allow_detail:
             decision = with_detail_allowed(decision)
         scores = formulas.leaf_scores(draft.left, draft.right, decision)
@@ -111,13 +128,14 @@ def _container(draft: Draft, formulas: Formulas, final: bool) -> Match:
     links, weights, scores, structures, contents = [], [], [], [], []
     doubted = []
     perfect = []  # most children are one and the same node, and need only their weight
+    shifted = _shifted_lists(draft, formulas, final) if draft.linked else {}
     for i, j, below in draft.links:
         if below is None and i not in keys:
             links.append(_twins(i, j))
             perfect.append(lefts[i].rule.weight)
             continue
         key = formulas.key_decision(keys[i], final=final) if i in keys else None
-        match = _match(below, formulas, final) if below else None
+        match = shifted.get(i) or (_match(below, formulas, final) if below else None)
         if key and key.kind == "changed" and formulas.parts_unlike_keys:
             if not key.sure and not (match and _differs(match)):
                 doubted.append((i, j))
@@ -167,10 +185,54 @@ def _unpaired(children: Sequence[Node], links: list[Link], side: Literal[0, 1]) 
     return [at for at, child in enumerate(children) if at not in taken and not child.is_optional]
 
 
+def _shifted_lists(draft: Draft, formulas: Formulas, final: bool) -> dict[int, Match]:
+    """By index in left: lists that hold the same items, but no longer beside the same partners."""
+    shifted = {}
+    for first, second, sure in draft.linked:
+        sides = [draft.links[at] for at in (first, second)]
+        matches = [below and _match(below, formulas, final) for _, _, below in sides]
+        if any(match and _differs(match) for match in matches):
+            continue
+        lists = [draft.left.children[i] for i, _, _ in sides]
+        moves = [{j: i for i, j, _, _ in match.links} if match else {} for match in matches]
+        if not out_of_line(lists, moves):
+            continue
+        for (i, _, _), (k, j, _), match in zip(sides, sides[::-1], matches, strict=True):
+            if match and any(link.left != link.right for link in match.links):
+                partner = min(draft.left.keys[k], draft.right.keys[j])
+                reason = f"its items no longer line up with those of {partner}"
+                decision = Decision(0.0, "moved", reason, sure)
+                shifted[i] = Match(match.left, match.right, Scores(0.0, 1.0, 0.0), decision)
+    return shifted
+
+
+def _as_one_decision(inside: Match) -> Decision:
+    """The decision on two strings, from the alignment of what they spell."""
+    found = list(_decisions(inside))
+    if differing := [each for each in found if each.matters]:
+        worst = min(differing, key=lambda each: (not each.sure, not each.conflicts, each.reason))
+        kind: Kind = "detail" if worst.kind == "detail" and len(differing) == 1 else "changed"
+        similarity = CHANGED_CEILING * inside.scores.score
+        reason = f"inside the text: {worst.reason}"
+        return Decision(similarity, kind, reason, worst.sure, not worst.conflicts)
+    if any(each.kind in ("reworded", "renamed") for each in found):
+        similarity = max(inside.scores.score, SAME_FLOOR)
+        sure = all(each.sure for each in found)
+        return Decision(similarity, "reworded", "the same structure and facts, reworded", sure)
+    return reformatted("the same structure and values, laid out another way")
+
+
 def _differs(match: Match) -> bool:
+    return any(decision.matters for decision in _decisions(match))
+
+
+def _decisions(match: Match) -> Iterator[Decision]:
     if match.decision:
-        return match.decision.matters
-    return bool(match.left_only or match.right_only) or any(
-        (link.key and link.key.matters) or (link.match and _differs(link.match))
-        for link in match.links
-    )
+        yield match.decision
+    if unpaired := len(match.left_only) + len(match.right_only):
+        yield _UNPAIRED._replace(sure=unpaired > 2 * len(match.doubted))
+    for link in match.links:
+        if link.key:
+            yield link.key
+        if link.match:
+            yield from _decisions(link.match)

@@ -128,6 +128,10 @@ class Forest:
             return self._container("null", root.rule, (), None, lost=True)
         return self._node(value, root, "", 0)
 
+    def tree_in_text(self, value: Any, rule: Rule) -> Node:
+        """The node for a value that a string under `rule` spells."""
+        return self._node(value, self._finder.inside_text(rule), "", 0)
+
     def _node(self, value: Any, scope: Scope, key: str, depth: int) -> Node:
         kind = type(value)
         if kind is dict or kind is list:

@@ -19,7 +19,7 @@ _PHRASES = {
 
 def read_duration(text: str) -> Decimal | None:
     """The seconds in a duration that is the whole of `text`; months and years have no length."""
-    if len(text) > 60 or re.fullmatch(rf"{_NUMBER}\s?M", text):  # millions, or months
+    if len(text) > 60 or re.fullmatch(rf"{_NUMBER}(?:\s?M|\sm)", text):  # millions, metres
         return None
     text = _PHRASES.get(text.lower(), text.lower())
     if _ISO.fullmatch(text):

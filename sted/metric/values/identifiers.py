@@ -18,13 +18,19 @@ _PHONE = re.compile(r"\+?\(?\d[\d\s().\-/]{5,22}\d")
 _SLUG = re.compile(r"[a-z]{3,}(?:[_-][a-z0-9]+)+")
 _LETTERS_ONLY = re.compile(r"[A-Z_\- ]+|[a-z_\- ]+|[A-Z][a-z]+")
 
+# `top_up_failed`, `topUpFailed`, `billing.refund`, `top-up-failed` and `FAILED`
+_LABEL = re.compile(
+    r"[^\W_]+(?:(?:_+|::)[^\W_]+)+|[a-z]+(?:[A-Z][a-z]+)+|[a-z]{2,}(?:\.[a-z]{2,})+"
+    r"|[a-z]+(?:-[a-z]+){2,}|[A-Z]{4,}"
+)
+
 # The last word of a key that holds an identifier.
 _ID_WORDS = frozenset(
     "id uuid guid sku code ref reference isbn issn iban bic swift ssn vin doi zip zipcode postcode "
     "serial number no num slug plate version email url uri".split()
 )
 _CASE_SENSITIVE_WORDS = frozenset(
-    "token hash sha checksum password secret path file filename username".split()
+    "token hash sha checksum password secret path file filename username element smiles".split()
 )
 _PHONE_WORDS = frozenset("phone telephone tel mobile fax cell".split())
 
@@ -51,6 +57,16 @@ def compare_identifiers(left: str, right: str, keys: list[tuple[str, ...]]) -> D
     if heads & _ID_WORDS and all(map(_could_be_identifier, (left, right))):
         return same_if(same_identifier(left, right), "identifier")
     return None
+
+
+def are_labels(left: str, right: str) -> bool:
+    """Whether two strings look like codes from one closed set, which no model should merge."""
+    if " " in left or " " in right or not (left + right).isascii():
+        return False
+    if re.search(r"\d", left + right):
+        return True
+    looks = [bool(_LABEL.fullmatch(text)) for text in (left, right)]
+    return all(looks) or (any(looks) and "_" in left + right)
 
 
 def same_identifier(left: str, right: str) -> bool:

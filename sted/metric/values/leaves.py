@@ -3,15 +3,14 @@
 import re
 from decimal import Decimal
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from sted.metric.align.tree import Node
 from sted.metric.decision import EQUAL, Decision, TextQuestion, changed, reformatted, same_if
-from sted.metric.judging.overlap import wording
-from sted.metric.judging.passages import without_shared_ends
 from sted.metric.rules import Rule
-from sted.metric.values.code import are_code, compare_code
 from sted.metric.values.dates import compare_moments, read_moment, read_moment_loosely
 from sted.metric.values.durations import read_duration
-from sted.metric.values.identifiers import compare_identifiers, same_identifier
+from sted.metric.values.identifiers import are_labels, compare_identifiers, same_identifier
 from sted.metric.values.numbers import (
     EXACT_ENOUGH,
     as_decimal,
@@ -20,6 +19,11 @@ from sted.metric.values.numbers import (
     foreign_numbers,
 )
 from sted.metric.values.standards import same_by_standard
+from sted.metric.values.syntax import maths
+from sted.metric.values.syntax.choices import compare_choices
+from sted.metric.values.syntax.code import are_code, compare_code, without_fence
+from sted.metric.values.syntax.documents import without_markers
+from sted.metric.values.texts import compare_wording
 from sted.metric.values.tokens import normalize, tokenize
 from sted.metric.values.units import currencies, same_quantity
 from sted.metric.words import key_words
@@ -30,9 +34,11 @@ _TRUTH = dict.fromkeys("true yes ja oui sí sì sim да 是 はい نعم".spli
 _TRUTH |= dict.fromkeys("false no nein non não nee нет 否 いいえ لا".split(), False)
 _NO_ANSWER = re.compile(
     r"|n/a|unknown|unspecified|not[ _]available"
-    r"|(?:not|none|no(?: \w+){1,3})[ _](?:specified|provided|reported|stated|mentioned|given)"
+    r"|(?:not|none|no(?P<subject>(?: \w+){1,3}))[ _]"
+    r"(?:specified|provided|reported|stated|mentioned|given)"
 )
 _PERCENT_WORDS = frozenset(["percent", "percentage", "pct", "%"])
+_CONTEXT = 5000  # characters kept of what two long texts share at either end
 _ACCOUNTING = re.compile(r"\(([$€£]?[\d.,]{1,30})\)")
 
 
@@ -53,7 +59,7 @@ def compare_leaves(left: Node, right: Node, rule: Rule, typed: bool) -> Decision
         return changed("the opposite" if left.type == "boolean" else "another identifier")
 
     text, other = (left, right) if left.type == "string" else (right, left)
-    if typed and text.type == "string" and _spells(normalize(text.value), other, keys, rule):
+    if typed and text.type == "string" and _spells(text.value, other, keys, rule):
         return Decision(1.0, "retyped", f"the same value, as a {other.type} and as a string")
     if "null" in (left.type, right.type):
         return changed("null against a value")
@@ -62,13 +68,33 @@ def compare_leaves(left: Node, right: Node, rule: Rule, typed: bool) -> Decision
     return changed("a boolean against a number")
 
 
-def _strings(raw_left: str, raw_right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion:
-    if rule.type == "code" or (not rule.type and are_code(raw_left, raw_right, keys)):
-        return compare_code(raw_left, raw_right, keys)
-    left, right = normalize(raw_left), normalize(raw_right)
+def _strings(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion:
+    if rule.type in (None, "number") and (decision := _as_maths(left, right, keys, rule)):
+        return decision
+    if rule.type == "code" or (not rule.type and are_code(left, right, keys)):
+        return compare_code(left, right, keys)
+    left, right = (normalize(without_markers(without_fence(text))) for text in (left, right))
+    return _texts(*sorted((left, right)), keys, rule)
+
+
+def _as_maths(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion | None:
+    """Where either is LaTeX: the answers, without the working that leads to a box."""
+    answers = [maths.boxed_answer(text) or text for text in (left, right)]
+    if answers == [left, right] and not any(map(maths.is_latex, answers)):
+        return None
+    one, other = sorted(normalize(maths.without_latex(answer)) for answer in answers)
+    if answers == [left, right] and "\\" in one + other:
+        return None  # a path or a pattern, or more LaTeX than a short answer has
+    if one == other or maths.same_value(one, other, known_as_maths=True):
+        return reformatted("the same answer, written another way")
+    return _texts(one, other, keys, rule)
+
+
+def _texts(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion:
+    """Two normalized texts, in sorted order."""
     if left == right:
         return reformatted("the same text, but for spacing or Unicode form")
-    if all(_NO_ANSWER.fullmatch(text.casefold().removesuffix(".")) for text in (left, right)):
+    if _say_nothing(left, right):
         return Decision(0.95, "reworded", "both say that there is no answer")
     if not left or not right:
         return changed("one is empty")
@@ -76,16 +102,27 @@ def _strings(raw_left: str, raw_right: str, keys: Keys, rule: Rule) -> Decision 
         return same_if(same_identifier(left, right), "identifier")
     if rule.type != "text" and (decision := _by_type(left, right, keys, rule)):
         return decision
-    left, right = without_shared_ends(left, right)
-    if not (tokenize(left) and tokenize(right)):
-        return changed("other characters")
-    if wording(*sorted((left, right))).same_tokens:
-        return reformatted("the same words and figures, written another way")
+    left, right = _without_shared_ends(left, right)
+    if decision := compare_wording(left, right, _words_of(keys)):
+        return decision
     if rule.type in ("number", "date"):
         return same_if(False, rule.type)
-    if " " not in left + right and re.search(r"\d", left + right) and (left + right).isascii():
-        return same_if(False, "identifier")
+    if rule.type != "text" and are_labels(left, right):
+        return same_if(False, "identifier or label")
     return _question(left, right, keys)
+
+
+def _say_nothing(left: str, right: str) -> bool:
+    """`N/A` and `no date given`, but not `no fever reported` and `no cough reported`."""
+    one = _NO_ANSWER.fullmatch(left.casefold().removesuffix("."))
+    other = one and _NO_ANSWER.fullmatch(right.casefold().removesuffix("."))
+    return bool(one and other and len({one["subject"], other["subject"]} - {None}) < 2)
+
+
+def _without_shared_ends(left: str, right: str) -> tuple[str, str]:
+    start = max(Prefix.similarity(left, right) - _CONTEXT, 0)
+    end = max(Postfix.similarity(left[start + _CONTEXT :], right[start + _CONTEXT :]) - _CONTEXT, 0)
+    return left[start : len(left) - end], right[start : len(right) - end]
 
 
 def _by_type(left: str, right: str, keys: Keys, rule: Rule) -> Decision | None:
@@ -111,17 +148,23 @@ def _by_type(left: str, right: str, keys: Keys, rule: Rule) -> Decision | None:
         return same_if(seconds[0] == seconds[1], "duration")
     if (same := same_by_standard(left, right)) is not None:
         return same_if(same, "name")
-    return None
+    if maths.same_value(left, right, known_as_maths=False):
+        return same_if(True, "number")
+    return compare_choices(left, right, _words_of(keys)) or maths.compare_formulas(left, right)
 
 
 def _spells(text: str, other: Node, keys: Keys, rule: Rule) -> bool:
     """Whether `text` is a way to write the number, boolean or null in `other`."""
+    known_as_maths = maths.is_latex(text)
+    text = normalize(maths.without_latex(maths.boxed_answer(text) or text))
     if other.type == "null":
         return text.casefold() == "null"
     if other.type == "boolean":
         return _TRUTH.get(text.casefold()) is other.value
     if rule.type == "identifier" or ("version",) in [words[-1:] for words in keys]:
         return text == str(other.value)
+    if maths.same_value(text, str(other.value), known_as_maths=known_as_maths):
+        return True
     measure = _measure(text)
     if measure is None:
         return (
@@ -154,7 +197,7 @@ def _compare_measures(
     decision = compare_numbers(bare, number, rule)
     if left[1] == right[1] or currencies(unit):
         return decision
-    words = {word for key in keys for word in key}
+    words = _words_of(keys)
     if unit == "%":
         if not decision.matters or words & _PERCENT_WORDS:
             # Without the key's help, 0.5 may mean a half or half a percent.
@@ -167,6 +210,10 @@ def _compare_measures(
     if any(same_quantity(bare, key[-1], number, unit) for key in keys if key):
         return decision
     return Decision(0.0, "detail", f"only one gives a unit ({unit})")
+
+
+def _words_of(keys: Keys) -> set[str]:
+    return {word for key in keys for word in key}
 
 
 def _question(left: str, right: str, keys: Keys) -> TextQuestion:

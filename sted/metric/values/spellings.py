@@ -34,7 +34,14 @@ _PHRASES = [
         (r"\bUS\sdollars?\b", "USD"),
         (r"(?<=[\d\s])(?:sq\.?\s?(?=m\b|ft\b)|(?:sq\.?|square)\s)([a-z]{1,12})", r"\1^2"),
         (r"(?<=\d\s)(?:cu\.?|cubic)\s([a-z]{1,12})", r"\1^3"),
-        (r"(?<=\d\s)(?-i:([kcm]?m|ft))([23])\b", r"\1^\2"),
+        (r"(?<![a-z])(?-i:([kcdmμ]?m|ft))([23]|(?<=m)-[23](?!\.\d))\b", r"\1^\2"),
+        (r"(?<=\^)−", "-"),
+        # An accountant's brackets, where they can't hold an aside or an area code.
+        (
+            r"((?:[:=]|\b(?:was|were|is|of))\s?|(?=[$€£]))([$€£]?)\(([$€£]?\d[\d.,]{1,20})\)"
+            r"(?!\s?\d)",
+            r"\1-\2\3",
+        ),
         (r"(?<=\d)\s?°(?!\s?\w)", " degrees"),
         (r"(?<![\w~])~\s?(?=\d)", "about "),
         (r"(?<![\w/])w/o(?![\w/])", "without"),
@@ -44,7 +51,6 @@ _PHRASES = [
         (rf"\b(?:once\s(?:an?|per|every|each)|every|each)\s({_PERIOD})\b", r"\1ly"),
         (rf"(?<=\btimes\s)(?:an?|per)\s({_PERIOD})\b", r"\1ly"),
         (r"\bdayly\b|\bonce\sdaily\b", "daily"),
-        (r"(?<=10\^)−", "-"),
         (r"(?<=\d)\s?[x×*]\s?10\^(-?\d{1,3})\b", r"e\1"),
         (r"(?<=\d\s)(?:tausend|тыс\.|тысяч[аи]?|ألف|آلاف|हज़ार|हजार)(?!\w)", "thousand"),
         (r"(?<=\d\s)(?:millionen|millions|millones|milhões|milioni|млн|مليون)(?!\w)", "million"),

@@ -45,5 +45,7 @@ def _codes() -> dict[str, set[str]]:
             add(name, code)
     for names in (english.months["format"], english.days["format"]):
         for number, name in names["wide"].items():
-            add(name, names["abbreviated"][number], name[:4])
+            add(name, names["abbreviated"][number])
+    for name in ("September", "Tuesday", "Thursday"):
+        add(name, name[:4])
     return codes

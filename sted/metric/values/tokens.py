@@ -63,6 +63,8 @@ class Token(NamedTuple):
     # Followed by a full stop, as an abbreviation may be.
     dotted: bool = False
     opens_sentence: bool = False
+    # The punctuation that was dropped after it and, for a text's first token, before it.
+    marks: str = ""
 
 
 def normalize(text: str) -> str:
@@ -86,6 +88,7 @@ def tokenize(text: str) -> tuple[Token, ...]:
     """The tokens of a normalized text; punctuation that carries no meaning is dropped."""
     text = respell(text)
     tokens: list[Token] = []
+    marks: dict[int, str] = {}
     position = 0
     while match := _SCANNER.search(text, position):
         moment = _moment_at(text, match)
@@ -93,8 +96,14 @@ def tokenize(text: str) -> tuple[Token, ...]:
             token, position = moment
             tokens.append(token)
         else:
+            count = len(tokens)
             tokens += _tokens_of(match, text, tokens[-1] if tokens else None)
+            if len(tokens) == count:
+                at = max(count - 1, 0)
+                marks[at] = marks.get(at, "") + match[0].strip()
             position = match.end()
+    for at in marks if tokens else ():
+        tokens[at] = tokens[at]._replace(marks=marks[at])
     return tuple(tokens)
 
 
@@ -152,7 +161,10 @@ def _has_meaning(symbol: str, text: str, match: re.Match[str]) -> bool:
         return (after.isalpha() or after == "(") and not before.isalnum()
     if symbol in ".@" and match.start() == 0:  # `.env`
         return after.isalpha()
-    if symbol in "/*:":
+    if symbol == "*":  # between two operands, and not around a stressed word
+        is_tight = (before.isalnum() or before == ")") and (after.isalnum() or after == "(")
+        return is_tight or before == after == " "
+    if symbol in "/:":
         return before.isdigit() and after.isdigit()
     if symbol == "-":  # a grade or blood group such as `A-`
         return before.isupper() and not after.strip(" .,;)")

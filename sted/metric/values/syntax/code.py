@@ -5,19 +5,16 @@ import textwrap
 from itertools import zip_longest
 
 from sted.metric.decision import Decision, changed, reformatted
+from sted.metric.values.syntax.sql import is_sql, same_sql
 
 _TOKEN = re.compile(
     r"""'(?:[^'\\\n]|\\.){0,2000}'|"(?:[^"\\\n]|\\.){0,2000}"|\d+\.\d+|\w+"""
     r"|[<>=!]=+|<>|&&|\|\||\+\+|--|\*\*|//|<<|>>|->|=>|[-+*/]=|\S"
 )
-_SQL = re.compile(
-    r"""\s*(?: (?-i:SELECT)\s | select\s.{0,300}?[*_(=].{0,300}?\bfrom\s
-             | select\s[\w.]+(?:,\s?[\w.]+)*\sfrom\s\w+(?:;|$|\s(?:where|order\sby|limit|join)\b)
-             | with\s\w+\sas\s?\( | insert\sinto\s\S+\s?(?:\(|values|select)
-             | update\s\S+\sset\s\S+\s?= | delete\sfrom\s\S+(?:\swhere\s|;|$)
-             | (?:create|alter|drop)\s(?:table|index|view)\s\S+\s?(?:\(|;|$|on\s|as\s|add\s))""",
-    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+_FENCE = re.compile(
+    r"\s*```(?P<language>[\w+#-]*)[ \t]*\n(?P<code>(?:(?!```).)*?)\n?```\s*", re.DOTALL
 )
+_NO_LANGUAGE = ("", "text", "txt", "plaintext", "markdown", "md")
 _SURE_SIGN = re.compile(
     r"==|!=|&&|\|\||:=|[{}]\s*$|\);\s*$|^\^.*\$$|^[a-z][\w./-]*(?: \S+){0,6}? --?[a-z]"
 )
@@ -34,6 +31,12 @@ _MAYBE_CODE_WORDS = frozenset(
 )
 
 
+def without_fence(text: str) -> str:
+    """What a Markdown fence holds, if that fence is the whole of `text`."""
+    fenced = _FENCE.fullmatch(text) if "```" in text else None
+    return fenced["code"] if fenced else text
+
+
 def are_code(left: str, right: str, keys: list[tuple[str, ...]]) -> bool:
     """Whether two strings' shapes, with their keys' help, mark them as code."""
     if ("command",) in [words[-1:] for words in keys] and all(
@@ -44,8 +47,10 @@ def are_code(left: str, right: str, keys: list[tuple[str, ...]]) -> bool:
 
 
 def _is_code(text: str, keys: list[tuple[str, ...]]) -> bool:
+    if "```" in text and (fenced := _FENCE.fullmatch(text)):
+        return fenced["language"].lower() not in _NO_LANGUAGE or _is_code(fenced["code"], keys)
     head = text[:2000]
-    if _SQL.match(head) or _CRON.fullmatch(head) or _NO_WORDS.fullmatch(head):
+    if is_sql(head) or _CRON.fullmatch(head) or _NO_WORDS.fullmatch(head):
         return True
     if " " not in head and _GLOB.search(head):
         return True
@@ -64,14 +69,20 @@ def _is_code(text: str, keys: list[tuple[str, ...]]) -> bool:
 
 
 def compare_code(left: str, right: str, keys: list[tuple[str, ...]]) -> Decision:
-    """The same but for layout and, in SQL, the case of what is not quoted."""
+    """The same but for layout. SQL that doesn't parse is still free in the case of its words."""
     if any(words[-1:] in (("regex",), ("regexp",), ("pattern",)) for words in keys):
         return changed("another pattern")  # here even a space counts
-    sql = bool(_SQL.match(left[:2000]) and _SQL.match(right[:2000]))
+    left, right = without_fence(left), without_fence(right)
+    sql = is_sql(left) and is_sql(right)
+    same_query = same_sql(left, right) if sql else None
+    if same_query:
+        return reformatted("the same query, written another way")
     for first, second in zip_longest(_tokens(left, sql), _tokens(right, sql), fillvalue=""):
         if first != second:
             shown = " / ".join(sorted(token[:30] or "the end" for token in (first, second)))
             return changed(f"the code differs ({shown})")
+    if same_query is False:
+        return changed("another query")
     return reformatted("the same code, laid out another way")
 
 

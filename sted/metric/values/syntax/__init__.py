@@ -1,0 +1,1 @@
+"""Strings with a syntax of their own: code, SQL, maths, option letters, YAML and Markdown."""

@@ -1,0 +1,162 @@
+"""Structure inside a string: JSON, YAML, and Markdown's lists and tables, read as plain values."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from sted.metric.values.syntax.code import without_fence
+
+_LONGEST = 100_000
+_JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*"')
+_YAML_KEY = re.compile(r"""^[ -]*["']?\w[\w ./-]{0,40}["']?:(?: |$)""", re.MULTILINE)
+_COMMENT = re.compile(r"(?:^|\s)#(.*)")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,8}[1-9])?")  # those that lose no digit
+_MARKER = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
+_TABLE_RULE = re.compile(r"^[ :|]*-[ :-]*\|[ :|-]*$", re.MULTILINE)
+_STEP_NUMBER = re.compile(r"(?:^|(?<=\s))\(?(\d{1,2})[.)] ")
+_TICK = re.compile(r"(?:(?P<ticked>\[[xX✓]\]|[✅☑✔✓]\ufe0f?)|\[ \]|[☐⬜])\s*")
+
+
+def as_documents(left: str, right: str) -> tuple[Any, Any] | None:
+    """Two strings as the values that they spell, if their structure is to be compared."""
+    if (one := _data(left)) is not None and (other := _data(right)) is not None:
+        return one, other
+    if not (_has_markup(left) and _has_markup(right)):
+        return None
+    first, second = _Outline(left), _Outline(right)
+    # Plain lists of two lengths may cut the same facts in two ways, which is for the judge.
+    is_rich = first.is_rich or second.is_rich
+    if not (first.size and second.size and (is_rich or first.size == second.size)):
+        return None
+    in_order = first.is_numbered or second.is_numbered
+    return first.value(in_order), second.value(in_order)
+
+
+def without_markers(text: str) -> str:
+    """A list's items as sentences: its numbers are no figures, and its ticks are facts."""
+    if not _has_markup(text):
+        return text
+    lines = []
+    for line in _as_lines(text).splitlines():
+        if marker := _MARKER.match(line):
+            line = line[marker.end() :].rstrip()
+            if tick := _TICK.match(line):
+                line = f"{'Done' if tick['ticked'] else 'Not done'}: {line[tick.end() :]}"
+            line += "." * line[-1:].isalnum()
+        lines.append(line)
+    return "\n".join(lines)
+
+
+@lru_cache(maxsize=4096)
+def _data(text: str) -> Any:
+    """The object or array that a text spells in JSON or YAML; None if it spells neither."""
+    text = without_fence(text).strip()
+    is_json = _JSON_START.match(text)
+    if len(text) > _LONGEST or not (is_json or len(_YAML_KEY.findall(text)) > 1):
+        return None
+    import yaml
+
+    try:
+        root = yaml.compose(text.expandtabs(2), yaml.BaseLoader)
+        value = _plain(root, set())
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+    if not isinstance(value, dict | list):
+        return None
+    # What YAML takes for a comment may be a heading or a colour.
+    return {"data": value, "#": "" if is_json else " ".join(_COMMENT.findall(text))}
+
+
+def _plain(node: Any, seen: set[int]) -> Any:
+    if id(node) in seen:
+        raise ValueError("an alias, which may stand for more than memory holds")
+    seen.add(id(node))
+    if node.id == "sequence":
+        return [_plain(item, seen) for item in node.value]
+    if node.id == "scalar":
+        return float(node.value) if _NUMBER.fullmatch(node.value) else node.value
+    members = {str(key.value): _plain(value, seen) for key, value in node.value}
+    if len(members) < len(node.value):
+        raise ValueError("a key comes twice, as in a dialogue")
+    return members
+
+
+@lru_cache(maxsize=16_384)
+def _has_markup(text: str) -> bool:
+    if len(text) > _LONGEST:
+        return False
+    text = _as_lines(text)
+    if len(_MARKER.findall(text)) > 1:
+        return True
+    marker = _MARKER.match(text)
+    return bool((marker and _TICK.match(text, marker.end())) or _TABLE_RULE.search(text))
+
+
+def _as_lines(text: str) -> str:
+    """A list as Markdown has it: numbers that run on in a line, bullets and bare ticks too."""
+    if "\n" not in text:
+        numbers = [int(number) for number in _STEP_NUMBER.findall(text)]
+        opens_list = re.search(r"(?:^|: )\(?1[.)] ", text)
+        if opens_list and len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1)):
+            return _STEP_NUMBER.sub(r"\n\1. ", text).lstrip()
+        return text
+    return re.sub(rf"(?m)^( *)(?:•|(?={_TICK.pattern}))", r"\1- ", without_fence(text))
+
+
+class _Outline:
+    """A Markdown text's lists and tables, each with the prose that leads to it."""
+
+    def __init__(self, text: str) -> None:
+        from markdown_it.tree import SyntaxTreeNode
+
+        self._root = SyntaxTreeNode(_markdown().parse(_as_lines(text)))
+        nodes = list(self._root.walk())
+        items = [node for node in nodes if node.type == "list_item"]
+        self.size = len(items) + sum(node.type == "tr" for node in nodes)
+        self.is_numbered = any(node.type == "ordered_list" for node in nodes)
+        self.is_rich = any(node.type == "table" for node in nodes) or any(
+            item.level > 1 or _TICK.match(_text_of(item)) for item in items
+        )
+
+    def value(self, in_order: bool) -> Any:
+        return _sections(self._root, in_order)
+
+
+def _sections(parent: Any, in_order: bool) -> list[dict[str, Any]]:
+    sections, lead = [], []
+    for block in parent.children:
+        if block.type == "table":
+            head, *rows = [list(map(_text_of, row.children)) for row in _rows_of(block)]
+            names = head if len(set(head)) == len(head) else list(map(str, range(len(head))))
+            body: Any = [dict(zip(names, row, strict=True)) for row in rows] or head
+        elif block.type in ("bullet_list", "ordered_list"):
+            body = [_sections(item, in_order) for item in block.children]
+            body = {str(at): item for at, item in enumerate(body, 1)} if in_order else body
+        else:
+            lead.append(_text_of(block))
+            continue
+        sections.append(_section(lead) | {"items": body})
+        lead = []
+    return [*sections, _section(lead)] if lead else sections
+
+
+def _section(paragraphs: list[str]) -> dict[str, Any]:
+    text = " ".join(paragraphs)
+    tick = _TICK.match(text)
+    return {"text": text[tick.end() :], "ticked": bool(tick["ticked"])} if tick else {"text": text}
+
+
+def _rows_of(table: Any) -> list[Any]:
+    return [node for node in table.walk() if node.type == "tr"]
+
+
+def _text_of(block: Any) -> str:
+    holders = ("inline", "fence", "code_block")
+    return " ".join(node.content for node in block.walk() if node.type in holders)
+
+
+@lru_cache(maxsize=1)
+def _markdown() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")

@@ -1,0 +1,258 @@
+"""Small marks that carry meaning, and strings with a syntax of their own. No model is needed."""
+
+import pytest
+
+import sted
+
+LEXICAL = sted.Settings.lexical()
+# Were a rule to leave these pairs to the judge, this one would give the wrong verdict.
+CREDULOUS = sted.Settings.lexical(judge=lambda left, right: 1.0)
+SCEPTICAL = sted.Settings.lexical(judge=lambda left, right: 0.0)
+
+TABLE = "| city | stock |\n|---|---|\n| Oslo | {} |\n| Lima | {} |"
+SAME = {
+    "signs and their words": [
+        ("It gains over 2 points.", "It gains 2+ points."),
+        ("ages 18+", "ages 18 or more"),
+        ("p < 0.05", "p less than 0.05"),
+        ("≥ 3 years", "at least 3 years"),
+        ("per 2750 particles/cm3", "per 2750 particles/cm³"),
+        ("price per m2", "price per m²"),
+        ("10 µg m-3", "10 μg m⁻³"),
+        ("Net income: (500)", "Net income: -500"),
+        ("a loss of $(1,200)", "a loss of -$1,200"),
+    ],
+    "marks without meaning": [
+        ("Send an e-mail", "send an email."),
+        ("Please re-run it", "Please rerun it"),
+        ("**Refund** approved!", "Refund approved"),
+        ("Smith (2019)", "Smith, 2019"),
+        ("Tel: (212) 555 0100", "Tel 212 555 0100"),
+        ("GitHub", "github"),
+        ("ResNet50", "resnet50"),
+        ("5 g/l", "5 g/L"),
+        ("No", "NO"),
+        ("Mat", "mat"),
+        ("TOP_UP_FAILED", "top-up-failed"),
+        ("no date given", "N/A"),
+    ],
+    "maths": [
+        (r"\boxed{37}", "37"),
+        (r"\boxed{37}", 37),
+        (r"Half of 74 is 37, so the answer is $\boxed{37}$.", r"We get \(\boxed{37}\)"),
+        (r"$\frac{1}{5}$", 0.2),
+        (r"\dfrac{2}{4}", "1/2"),
+        (r"-\frac{3}{8}", r"\frac{-3}{8}"),
+        (r"\boxed{2\frac{1}{2}}", "2.5"),
+        (r"\frac{\sqrt{3}}{2}", "sqrt(3)/2"),
+        (r"\frac{\pi}{2}", "π/2"),
+        (r"\boxed{x^{2} + 2x}", "2*x+x^2"),
+        (r"\boxed{x = 5}", "5"),
+        (r"\boxed{1{,}200}", "1200"),
+        (r"\boxed{90^\circ}", "90 degrees"),
+        (r"\boxed{5 \text{ cm}}", "5 cm"),
+        (r"\left[ 2, \frac{15}{2} \right)", "[2, 7.5)"),
+        (r"\{1, 2\}", "{2, 1}"),
+        ("1/5", "0.2"),
+        ("(2,3)", "(2, 3)"),
+        ("a * b", "a*b"),
+    ],
+    "options": [
+        ("(C)", "C"),
+        ("c)", "**C**"),
+        ("The answer is (C).", r"\boxed{\text{C}}"),
+        ("C) Lisbon", "C"),
+        ("A, C", "C and A"),
+        ("(A)(C)", "AC"),
+    ],
+    "sql": [
+        (
+            "SELECT a FROM t WHERE b = 1 AND c = 2",
+            "```sql\n-- why\nselect a from t where c=2 and 1=b;\n```",
+        ),
+        ("SELECT u.id FROM users AS u WHERE (u.age > 30)", "SELECT id FROM users WHERE 30 < age"),
+        (
+            "SELECT x.a FROM t x INNER JOIN s y ON x.id = y.id ORDER BY x.a ASC",
+            "SELECT t.a FROM t JOIN s ON s.id = t.id ORDER BY t.a",
+        ),
+        ("SELECT `a` FROM t WHERE b IN (1, 2)", "SELECT a FROM t WHERE b IN (2, 1)"),
+        ("SELECT now() FROM", "select NOW() from"),
+    ],
+    "structure": [
+        ("db:\n  host: a\n  port: 5432", "```yaml\ndb:\n    port: 5432\n    host: 'a'\n```"),
+        ("db:\n  host: a\n  port: 5432", '{"db": {"port": 5432, "host": "a"}}'),
+        ("- Unplug the router\n- Wait a minute", "1. Unplug the router\n2. Wait a minute"),
+        ("• Unplug it\n• Wait", "1) Unplug it 2) Wait"),
+        ("- Unplug it\n- Wait", "Unplug it. Wait."),
+        ("- apples\n- pears", "* pears\n* apples"),
+        ("- [x] Backup\n- [ ] Deploy", "☐ Deploy\n☑ Backup"),
+        (TABLE.format(1200, 4), "stock | city\n--: | :--\n4 | Lima\n1,200 | Oslo"),
+    ],
+}
+CHANGED = {
+    "signs": [
+        ("a*b", "a/b"),
+        ("a-b", "a/b"),
+        ("price/qty", "price-qty"),
+        ("The area is a*b here", "The area is a/b here"),
+        ("It equals (a+b)*c here", "It equals a+b*c here"),
+        ("Take x-y first", "Take x y first"),
+        ("5!", "5"),
+        ("-x", "x"),
+        ("f'(x)", "f(x)"),
+        ("(2, 7.5)", "[2, 7.5]"),
+        ("It lies in (2, 7] at noon", "It lies in [2, 7] at noon"),
+        ("Net income: (500)", "Net income: 500"),
+        ("Operating result (1,200)", "Operating result 1,200"),
+        ("2-1", "3-2"),
+    ],
+    "case": [
+        ("mW", "MW"),
+        ("Mb", "MB"),
+        ("Power is given in mW", "Power is given in MW"),
+        ("dQw4w9WgXcQ", "dqw4w9wgxcq"),
+        ("Use the code aB3x", "Use the code Ab3X"),
+    ],
+    "hyphens": [
+        ("Please re-sign the form", "Please resign the form"),
+        ("We re-covered the sofa", "We recovered the sofa"),
+    ],
+    "labels": [
+        ("top_up_failed", "top_up_reverted"),
+        ("cardArrival", "cardDelivery"),
+        ("billing.refund", "billing.return"),
+        ("APPROVED", "ACCEPTED"),
+        ("refund", "refund_pending"),
+    ],
+    "maths": [
+        (r"\boxed{37}", r"\boxed{38}"),
+        (r"37 is too few, so \boxed{38}", 37),
+        (r"\frac{1}{3}", 0.333),
+        (r"\frac{1}{2}", r"\frac{2}{1}"),
+        (r"\frac{x+1}{2}", "x+1/2"),
+        (r"\boxed{x - y}", "y - x"),
+        (r"\boxed{(1, 2)}", "(2, 1)"),
+        (r"\boxed{x < 5}", "5 < x"),
+        (r"\boxed{9^{9^{9^{9}}}}", "9"),
+        (r"\frac{1}{0}", "0"),
+    ],
+    "options": [("(C)", "B"), ("A, C", "A"), ("C) Lisbon", "B")],
+    "sql": [
+        (
+            "SELECT a FROM t WHERE b = 1 AND c = 2 OR d",
+            "SELECT a FROM t WHERE b = 1 AND (c = 2 OR d)",
+        ),
+        ("SELECT a, b FROM t", "SELECT b, a FROM t"),
+        ("SELECT a FROM t ORDER BY a", "SELECT a FROM t ORDER BY a DESC"),
+        ("SELECT a FROM t JOIN s ON b", "SELECT a FROM t LEFT JOIN s ON b"),
+        ("SELECT x.a FROM t x JOIN s y ON b", "SELECT x.a FROM t y JOIN s x ON b"),
+        ("SELECT x.a FROM t x JOIN t y ON x.b = y.c", "SELECT y.a FROM t x JOIN t y ON x.b = y.c"),
+        ("SELECT a FROM t -- all\nWHERE b", "SELECT a FROM t -- all WHERE b"),
+        ("SELECT a FROM t WHERE b = TRUE", "SELECT a FROM t WHERE b = FALSE"),
+        ("SELECT a FROM t WHERE b > c", "SELECT a FROM t WHERE b < c"),
+    ],
+    "structure": [
+        ("db:\n  host: a\n  debug: true", "db:\n  host: a\ndebug: true"),
+        ("min: 1\nmax: 2", "min: 2\nmax: 1"),
+        ("ink: #fff\npaper: #000", "ink: #000\npaper: #fff"),
+        ("- [x] Backup\n- [ ] Deploy", "- [ ] Backup\n- [x] Deploy"),
+        ("- [x] Backup", "- [ ] Backup"),
+        ("- fruit\n  - figs\n- nuts", "- fruit\n- nuts\n  - figs"),
+        ("1. Step 10\n2. Step 20", "1. Step 20\n2. Step 10"),
+        ("## Room 1\n- 3 beds\n## Room 2\n- 5 beds", "## Room 1\n- 5 beds\n## Room 2\n- 3 beds"),
+        (TABLE.format(3, 4), TABLE.format(4, 3)),
+    ],
+}
+
+
+def cases(table):
+    return [
+        pytest.param(*pair, id=f"{group}-{at}")
+        for group, pairs in table.items()
+        for at, pair in enumerate(pairs)
+    ]
+
+
+def both_ways(left, right, settings):
+    forth, back = (
+        sted.compare({"v": one}, {"v": other}, settings=settings)
+        for one, other in ((left, right), (right, left))
+    )
+    assert (forth.verdict, forth.score, forth.sure) == (back.verdict, back.score, back.sure)
+    return forth
+
+
+@pytest.mark.parametrize(("left", "right"), cases(SAME))
+def test_what_loses_nothing_is_the_same_whatever_the_judge_says(left, right):
+    comparison = both_ways(left, right, SCEPTICAL)
+    assert comparison.verdict == "equivalent", comparison.differences
+
+
+@pytest.mark.parametrize(("left", "right"), cases(CHANGED))
+def test_a_mark_with_meaning_is_a_change_whatever_the_judge_says(left, right):
+    comparison = both_ways(left, right, CREDULOUS)
+    assert comparison.verdict == "changed", comparison.differences
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("dry food", "dairy food"),
+        ("in valid range", "invalid range"),
+        ("No, refund it", "No refund it"),
+        ("It is approved?", "It is approved."),
+        ("Ship to US today", "Ship to us today"),
+        ("no fever reported", "no cough reported"),
+        ("- Shut the door\n- Leave", "- Close the door\n- Leave"),
+    ],
+)
+def test_a_guess_is_left_to_the_judge(left, right):
+    assert both_ways(left, right, CREDULOUS).same
+    assert not both_ways(left, right, SCEPTICAL).same
+
+
+def test_a_difference_inside_a_string_is_reported_at_the_string():
+    (found,) = both_ways(TABLE.format(3, 4), TABLE.format(3, 5), LEXICAL).differences
+    assert (found.path, found.reason) == ("/v", "inside the text: another number")
+
+
+def test_yaml_aliases_are_not_expanded():
+    levels = [f"k{n + 1}: &k{n + 1} [{', '.join([f'*k{n}'] * 9)}]" for n in range(12)]
+    left, right = ("\n".join([f"k0: &k0 [{n}]", *levels]) for n in (1, 2))
+    assert not sted.compare(left, right, settings=LEXICAL).same
+
+
+def test_options_keep_their_order_where_the_key_asks_for_one():
+    assert not sted.compare({"ranking": "A, C"}, {"ranking": "C, A"}, settings=LEXICAL).same
+
+
+@pytest.mark.parametrize(
+    ("keys", "second", "sure"),
+    [
+        (("item_ids", "new_item_ids"), ["C03", "D88"], True),
+        (("from_accounts", "to_accounts"), ["C03", "D88"], True),
+        (("item_names", "item_colours"), ["red", "blue"], False),
+        (("items", "prices"), [3, 4], False),
+    ],
+)
+def test_lists_whose_positions_belong_together(keys, second, sure):
+    def record(*lists):
+        return dict(zip(keys, lists, strict=True))
+
+    first = ["A17", "B42"]
+    shifted = both_ways(record(first, second), record(first[::-1], second), LEXICAL)
+    assert [(each.path, each.kind) for each in shifted.differences] == [(f"/v/{keys[0]}", "moved")]
+    assert shifted.sure is sure
+    assert both_ways(record(first, second), record(first[::-1], second[::-1]), LEXICAL).same
+    free = {f"/{keys[0]}": "unordered"}
+    assert sted.compare(record(first, second), record(first[::-1], second), free, LEXICAL).same
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"places": ["Oslo", "Lima"]}, {"point": [3, 4]}, {"new_names": ["Cy", "Cy"]}, {"ages": [3]}],
+)
+def test_other_lists_side_by_side_stay_sets(other):
+    assert both_ways(
+        {"names": ["Ada", "Bo"]} | other, {"names": ["Bo", "Ada"]} | other, LEXICAL
+    ).same
