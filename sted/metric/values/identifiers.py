@@ -23,6 +23,7 @@ _LABEL = re.compile(
     r"[^\W_]+(?:(?:_+|::)[^\W_]+)+|[a-z]+(?:[A-Z][a-z]+)+|[a-z]{2,}(?:\.[a-z]{2,})+"
     r"|[a-z]+(?:-[a-z]+){2,}|[A-Z]{4,}"
 )
+_PLURAL = re.compile(r"s(?=_|$)")
 
 # The last word of a key that holds an identifier.
 _ID_WORDS = frozenset(
@@ -65,6 +66,8 @@ def are_labels(left: str, right: str) -> bool:
         return False
     if re.search(r"\d", left + right):
         return True
+    if _PLURAL.sub("", left) == _PLURAL.sub("", right):
+        return False
     looks = [bool(_LABEL.fullmatch(text)) for text in (left, right)]
     return all(looks) or (any(looks) and "_" in left + right)
 

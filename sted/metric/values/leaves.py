@@ -39,6 +39,7 @@ _NO_ANSWER = re.compile(
 )
 _PERCENT_WORDS = frozenset(["percent", "percentage", "pct", "%"])
 _CONTEXT = 5000  # characters kept of what two long texts share at either end
+_NOT_OF_A_MEASURE = frozenset("![]{}|")  # `5!`, `|5|`
 _ACCOUNTING = re.compile(r"\(([$€£]?[\d.,]{1,30})\)")
 
 
@@ -183,6 +184,8 @@ def _measure(text: str) -> tuple[Decimal, str] | None:
         text = f"-{bracketed[1]}"
     tokens = tokenize(text) if len(text) < 100 else ()
     if not 0 < len(tokens) <= 2 or not isinstance(tokens[0].value, Decimal):
+        return None
+    if not _NOT_OF_A_MEASURE.isdisjoint(tokens[0].marks):
         return None
     if len(tokens) == 1:
         return tokens[0].value, ""

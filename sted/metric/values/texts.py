@@ -31,8 +31,8 @@ _PARTED_BY_A_HYPHEN = frozenset(
 _ENDING = re.compile(r"(?:e?s|e?d|ing|ion|e)$")
 _UNIT_WORDS = frozenset(["unit", "units", "uom"])
 _SEGMENT = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_SIGNS = frozenset("/\\|[]{}")
-_OPERATORS = frozenset("+*/^=")
+_OPERATORS = {"+": "+", "*": "×", "/": "/", "^": "^"}  # as marks, where `*` only stresses a word
+_SIGNS = frozenset([*"\\|[]{}", *_OPERATORS.values()])
 _ANSWERS = ("no", "not", "yes")
 
 
@@ -43,6 +43,7 @@ def compare_wording(left: str, right: str, key_words: set[str]) -> Decision | No
         return changed("other characters")
     if unify_measures(lefts, rights)[1]:
         return None
+    lefts, rights = _operators_as_marks(lefts), _operators_as_marks(rights)
     (lefts, joined), (rights, joined_too) = _unhyphened(lefts, rights), _unhyphened(rights, lefts)
     if len(lefts) != len(rights) or not all(map(_same_word, lefts, rights)):
         return None
@@ -63,6 +64,16 @@ def compare_wording(left: str, right: str, key_words: set[str]) -> Decision | No
         return _MAYBE_NEGATIVE
     is_cased = not any(text.isupper() or text.islower() for text in (left, right))
     return None if any(_is_doubtful(*pair, is_cased) for pair in pairs) else _SAME
+
+
+def _operators_as_marks(tokens: list[Token]) -> list[Token]:
+    found = tokens[:1]
+    for token in tokens[1:]:
+        if sign := _OPERATORS.get(token.text):
+            found[-1] = found[-1]._replace(marks=found[-1].marks + sign + token.marks)
+        else:
+            found.append(token)
+    return found
 
 
 def _unhyphened(tokens: list[Token], others: list[Token]) -> tuple[list[Token], set[str]]:
@@ -136,7 +147,7 @@ def _are_other_units(one: Token, other: Token, length: int, key_words: set[str])
 
 def _compare_signs(pairs: list[tuple[Token, Token]], is_one_word: bool) -> Decision | None:
     """Punctuation beside a number or a variable is a sign."""
-    has_operator = any(token.text in _OPERATORS for token, _ in pairs)
+    has_operator = any(sign in token.marks for token, _ in pairs for sign in _OPERATORS.values())
     for at, (one, other) in enumerate(pairs):
         if differing := set(one.marks) ^ set(other.marks):
             operands = [_is_operand(token) for token, _ in pairs[at : at + 2]]

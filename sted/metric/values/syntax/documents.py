@@ -9,7 +9,7 @@ from sted.metric.values.syntax.code import without_fence
 _LONGEST = 100_000
 _JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*"')
 _YAML_KEY = re.compile(r"""^[ -]*["']?\w[\w ./-]{0,40}["']?:(?: |$)""", re.MULTILINE)
-_COMMENT = re.compile(r"(?:^|\s)#(.*)")
+_COMMENT = re.compile(r"^(.*?)(?<!\S)#(.*)", re.MULTILINE)
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,8}[1-9])?")  # those that lose no digit
 _MARKER = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _TABLE_RULE = re.compile(r"^[ :|]*-[ :-]*\|[ :|-]*$", re.MULTILINE)
@@ -64,7 +64,8 @@ def _data(text: str) -> Any:
     if not isinstance(value, dict | list):
         return None
     # What YAML takes for a comment may be a heading or a colour.
-    return {"data": value, "#": "" if is_json else " ".join(_COMMENT.findall(text))}
+    comments = [] if is_json else _COMMENT.findall(text)
+    return {"data": value, "#": [{"after": line, "text": said} for line, said in comments]}
 
 
 def _plain(node: Any, seen: set[int]) -> Any:

@@ -10,7 +10,7 @@ from sted.metric.decision import Decision, changed, same_if
 _LONGEST = 300
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 _BOXED = re.compile(rf"\\(?:boxed|fbox)\s*{_GROUP}")
-_LATEX = re.compile(r"\\(?:[a-z]{2,}|[(\[{%$])|\^\{|^\$[^$]+\$$|^\$\$.+\$\$$")
+_LATEX = re.compile(r"\\(?:[a-z]{2,}|[(\[{%$])|\^\{|\{,\}|^\$[^$]+\$$|^\$\$.+\$\$$")
 _ARGUMENT = rf"\s*(?:{_GROUP}|(\w))"
 _FRACTION = re.compile(rf"\\[dtc]?frac{_ARGUMENT}{_ARGUMENT}")
 _PLAIN = [
