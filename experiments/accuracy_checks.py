@@ -13,10 +13,7 @@ import click
 from scipy.stats import spearmanr
 
 import sted
-from sted.accuracy.labelled import read_labelled
-from sted.accuracy.report import accuracy_reports
-from sted.logs.options import LogOptions
-from sted.logs.reading import Reading
+from sted.accuracy.measure import accuracy_by_group
 from sted.render import phrases
 from sted.render.accuracy import ranking
 from sted.render.blocks import Block, Heading, Table, to_text
@@ -84,8 +81,7 @@ def with_alternatives(value: Any) -> Any:
 
 def groups(path: Path, settings: sted.Settings) -> list[dict[str, Any]]:
     """What `sted accuracy` reports."""
-    runs = read_labelled(path, LogOptions(), [])
-    return accuracy_reports(runs, sted.eval_for(settings=settings), Reading())
+    return accuracy_by_group(path, settings=settings).to_dict()["groups"]
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:

@@ -14,16 +14,15 @@ from rapidfuzz.distance import Levenshtein
 
 from sted.errors import InputError
 from sted.metric.align.assign import best_pairs
-from sted.metric.settings import name_of
+from sted.metric.signatures import name_of
 from sted.metric.values.numbers import EXACT_ENOUGH
 from sted.models.embedders import load_embedder
 from sted.models.names import DEFAULT_EMBEDDER
-from sted.plain import printable
+from sted.plain import is_empty, printable
 
 _FUZZY_METHODS = ("ratio", "partial_ratio", "token_sort_ratio", "token_set_ratio")
 _RANGE = re.compile(r"\s(?:to|through|-)\s", re.IGNORECASE)
 _LONGEST_DATE = 200
-_ABSENT: tuple[Any, ...] = (None, "", [], {})
 # What a text leaves out shows where parsing it on two different defaults disagrees.
 _DEFAULTS = datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 2)
 
@@ -52,6 +51,10 @@ class BaseComparator:
         """The arguments that would make it again."""
         return {k: v for k, v in vars(self).items() if v is not None and not k.startswith("_")}
 
+    @classmethod
+    def _from_config(cls, arguments: dict[str, Any]) -> "BaseComparator":
+        return cls(**arguments)
+
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={name_of(value)}" for name, value in self.config.items())
         return f"{type(self).__name__}({arguments})"
@@ -65,7 +68,7 @@ class ExactComparator(BaseComparator):
         self.case_sensitive = case_sensitive
 
     def compare(self, reference: Any, prediction: Any) -> float:
-        left, right = _text(reference), _text(prediction)
+        left, right = as_text(reference), as_text(prediction)
         return float(left == right if self.case_sensitive else left.casefold() == right.casefold())
 
 
@@ -88,7 +91,7 @@ class NormalizedComparator(BaseComparator):
         return float(self._kept(reference) == self._kept(prediction))
 
     def _kept(self, value: Any) -> list[str]:
-        text = _text(value) if self.case_sensitive else _text(value).casefold()
+        text = as_text(value) if self.case_sensitive else as_text(value).casefold()
         return [
             char
             for char in unicodedata.normalize("NFC", text)
@@ -107,7 +110,7 @@ class LevenshteinComparator(BaseComparator):
     def compare(self, reference: Any, prediction: Any) -> float:
         if self.normalize:
             return _edit_similarity(reference, prediction)
-        return Levenshtein.normalized_similarity(_text(reference), _text(prediction))
+        return Levenshtein.normalized_similarity(as_text(reference), as_text(prediction))
 
 
 class FuzzyComparator(BaseComparator):
@@ -123,7 +126,7 @@ class FuzzyComparator(BaseComparator):
         self.normalize = normalize
 
     def compare(self, reference: Any, prediction: Any) -> float:
-        left, right = _text(reference), _text(prediction)
+        left, right = as_text(reference), as_text(prediction)
         if self.normalize:
             left, right = left.strip().lower(), right.strip().lower()
         return 1.0 if left == right else getattr(fuzz, self.method)(left, right) / 100
@@ -180,7 +183,7 @@ class DateComparator(BaseComparator):
 
     def compare(self, reference: Any, prediction: Any) -> float:
         orders = (False, True) if self.dayfirst is None else (self.dayfirst,)
-        return max(self._score(_text(reference), _text(prediction), order) for order in orders)
+        return max(self._score(as_text(reference), as_text(prediction), order) for order in orders)
 
     def _score(self, reference: str, prediction: str, dayfirst: bool) -> float:
         left, right = _moments(reference, dayfirst), _moments(prediction, dayfirst)
@@ -218,7 +221,7 @@ class PhoneComparator(BaseComparator):
     def compare(self, reference: Any, prediction: Any) -> float:
         import phonenumbers
 
-        texts = _text(reference), _text(prediction)
+        texts = as_text(reference), as_text(prediction)
         if texts[0] == texts[1]:
             return 1.0
         try:
@@ -247,7 +250,7 @@ class SemanticComparator(BaseComparator):
         self.embedding_function = embedding_function
 
     def compare(self, reference: Any, prediction: Any) -> float:
-        texts = [_text(reference), _text(prediction)]
+        texts = [as_text(reference), as_text(prediction)]
         if texts[0] == texts[1]:
             return 1.0
         if self.embedding_function:
@@ -284,21 +287,22 @@ class ANLSStarComparator(BaseComparator):
             for items, taken in ((left, set(pairs)), (right, set(pairs.values()))):
                 parts += [(0, _size(item)) for at, item in enumerate(items) if at not in taken]
         elif any(side is None or isinstance(side, dict | list) for side in (left, right)):
-            return float(left in _ABSENT and right in _ABSENT), max(_size(left), _size(right))
+            return float(is_empty([left, right])), max(_size(left), _size(right))
         else:
             similarity = _edit_similarity(left, right)
             return similarity * (similarity >= self.leaf_threshold), 1
         return (sum(p[0] for p in parts), sum(p[1] for p in parts)) if parts else (1.0, 1)
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
+    """A text as it is, and any other value as key-sorted JSON."""
     if isinstance(value, str | Decimal):
         return str(value)
     return json.dumps(printable(value), sort_keys=True, ensure_ascii=False, default=str)
 
 
 def _edit_similarity(left: Any, right: Any) -> float:
-    one, other = (" ".join(_text(side).lower().split()) for side in (left, right))
+    one, other = (" ".join(as_text(side).lower().split()) for side in (left, right))
     return Levenshtein.normalized_similarity(one, other)
 
 

@@ -1,29 +1,25 @@
 """A model's fields and comparators as plain data, in Stickler's layout."""
 
 import dataclasses
-import difflib
 import json
+import pkgutil
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal
 
 import pydantic
 
 from sted.accuracy.comparators import BaseComparator
 from sted.accuracy.evaluation import EvalSpec
-from sted.accuracy.plan import ITEM, MATCH_THRESHOLD, FieldPlan, Path
-from sted.accuracy.shapes import SCALARS, Shape, is_recursive
+from sted.accuracy.policy import MATCH_THRESHOLD
+from sted.accuracy.stickler.preset import policy_named
+from sted.accuracy.validation import one_of, validated
 from sted.errors import InputError
+from sted.metric.declared.plan import ITEM, FieldPlan, Path
+from sted.metric.declared.shapes import SCALARS, Shape, is_recursive
 from sted.plain import printable, to_plain
 
-MARK, VERSION = "sted_config", 1
-
 _OWN = "sted.compare"
-_MODEL_KEYS = ("model_name", "match_threshold", "fields")
-_FIELD_KEYS = (
-    *("type", "comparator", "comparator_config", "threshold", "weight", "clip_under_threshold"),
-    *("required", "default", "alias", "description", "examples"),
-)
 _CONTAINERS: dict[str, Any] = {"list": list, "set": set, "dict": dict, "tuple": tuple}
 _TYPES: dict[str, Any] = {
     **{name.lower(): kind for kind, name in SCALARS.items()},
@@ -38,23 +34,46 @@ _MODEL_TYPE = re.compile(r"(?:optional_)?((?:(?:list|set|dict|tuple)_)*)structur
 _GENERIC = re.compile(r"(\w+)\[(.+)\]")
 
 
+class _Model(pydantic.BaseModel, extra="forbid", protected_namespaces=()):
+    model_name: str = "Model"
+    match_threshold: float = pydantic.Field(MATCH_THRESHOLD, ge=0, le=1)
+    fields: dict[str, "_Field"] = {}
+
+
+class _Field(_Model):
+    type: str = "Any"
+    comparator: str | None = None
+    comparator_config: dict[str, Any] | None = None
+    threshold: float | None = None
+    weight: float = 1.0
+    clip_under_threshold: bool = True
+    required: bool = False
+    default: Any = None
+    alias: str | None = None
+    description: str | None = None
+    examples: list[Any] | None = None
+
+
+class _Config(_Model):
+    sted_config: Literal[1] = 1
+    preset: str | None = None
+
+
 def config_of(model: Any) -> dict[str, Any]:
     spec = EvalSpec(model)
-    assert spec._shape is not None
-    if is_recursive(spec._shape):
+    shape, plans = spec._scheme.shape, {plan.path: plan for plan in spec._scheme.plans}
+    assert shape is not None
+    if is_recursive(shape):
         raise InputError(f"{model.__name__} holds itself, which a config can't express")
-    plans = {plan.path: plan for plan in spec._plans}
-    marks = {MARK: VERSION, "preset": spec.preset}
-    return marks | _model_config(spec._shape, (), plans, spec.match_threshold)
+    marks = {"sted_config": 1, "preset": spec.preset}
+    return marks | _model_config(shape, (), plans, spec.match_threshold)
 
 
-def model_of(config: Mapping[str, Any], preset: str | None, base: Any, field: Any) -> Any:
+def model_of(data: Mapping[str, Any], preset: str | None, base: Any, field: Any) -> Any:
     """A subclass of `base`, whose fields are made by `field`."""
-    _check_keys(config, (*_MODEL_KEYS, MARK, "preset"), "the config")
-    if config.get(MARK, VERSION) != VERSION:
-        raise InputError(f"the config has version {config[MARK]!r}; this sted reads {VERSION}")
+    config = validated(_Config, data, "the config", keys=_Field.model_fields)
     model = _model(config, "", base, field)
-    model._preset = EvalSpec(model, preset=preset or config.get("preset")).preset
+    model._policy = policy_named(preset or config.preset)(match_threshold=config.match_threshold)
     return model
 
 
@@ -110,79 +129,66 @@ def _comparator_config(comparator: Any, plan: FieldPlan) -> dict[str, Any]:
     return {"comparator": type(comparator).__name__, "comparator_config": arguments}
 
 
-def _model(config: Mapping[str, Any], where: str, base: Any, field: Any) -> Any:
-    if not isinstance(config.get("fields"), Mapping) or not config["fields"]:
+def _model(config: _Model, where: str, base: Any, field: Any) -> Any:
+    if not config.fields:
         raise InputError(
             f"the config needs `fields`, from names to settings, at {where or 'its top'}"
         )
     fields: dict[str, Any] = {}
-    for name, entry in config["fields"].items():
+    for name, entry in config.fields.items():
         here = f"{where}.{name}".lstrip(".")
-        _check_keys(entry, (*_FIELD_KEYS, *_MODEL_KEYS), f"the config of {here}")
-        if nested := _MODEL_TYPE.fullmatch(str(entry.get("type"))):
+        if nested := _MODEL_TYPE.fullmatch(entry.type):
             annotation = _model(entry, here, base, field)
             for container in reversed(nested[1].split("_")[:-1]):
                 annotation = _holding(container, annotation)
-        else:
-            annotation = _annotation(str(entry.get("type", "Any")), here)
         try:
+            annotation = annotation if nested else _annotation(entry.type)
             info = _field(entry, field, is_model=bool(nested))
         except (InputError, TypeError) as error:
             raise InputError(f"the config of {here}: {error}") from None
         info.metadata[-1] = dataclasses.replace(info.metadata[-1], annotation=annotation)
         # Stickler writes "str" for a dict or a set, so values are not held to the type.
         fields[name] = (Any, info)
-    model = pydantic.create_model(config.get("model_name", "Model"), __base__=base, **fields)
-    model.match_threshold = config.get("match_threshold", MATCH_THRESHOLD)
-    model._by_hand = False
+    model = pydantic.create_model(config.model_name, __base__=base, **fields)
+    model.match_threshold, model._by_hand = config.match_threshold, False
     return model
 
 
-def _field(entry: Mapping[str, Any], field: Callable[..., Any], *, is_model: bool) -> Any:
-    name, comparator = entry.get("comparator") or _OWN, None
-    if name != _OWN and not is_model:
+def _field(entry: _Field, field: Callable[..., Any], *, is_model: bool) -> Any:
+    comparator = None
+    if entry.comparator and entry.comparator != _OWN and not is_model:
+        pkgutil.resolve_name("sted.comparators")  # so that all the public ones are known
         known = {kind.__name__: kind for kind in _descendants(BaseComparator)}
-        _check_keys({name: None}, known, "it", "comparator")
-        comparator = known[name](**entry.get("comparator_config") or {})
+        kind = one_of(known, entry.comparator, "comparator")
+        comparator = kind._from_config(entry.comparator_config or {})
     return field(
         comparator,
-        entry.get("threshold"),
-        entry.get("weight", 1.0),
-        ... if entry.get("required") else entry.get("default"),
-        clip_under_threshold=entry.get("clip_under_threshold", True),
-        **{key: entry[key] for key in ("alias", "description", "examples") if key in entry},
+        entry.threshold,
+        entry.weight,
+        ... if entry.required else entry.default,
+        clip_under_threshold=entry.clip_under_threshold,
+        **entry.model_dump(include={"alias", "description", "examples"}, exclude_none=True),
     )
 
 
-def _annotation(text: str, where: str) -> Any:
+def _annotation(text: str) -> Any:
     if generic := _GENERIC.fullmatch(text.strip()):
         outer, inner = generic[1].lower(), generic[2]
         if outer == "optional":
-            return _annotation(inner, where)
+            return _annotation(inner)
         if outer in _CONTAINERS:
             inner = inner.partition(",")[2] if outer == "dict" else inner
             mixed = outer == "tuple" and "," in inner and "[" not in inner
-            return _holding(outer, Any if mixed else _annotation(inner, where))
+            return _holding(outer, Any if mixed else _annotation(inner))
         text = outer
-    _check_keys({text.strip().lower(): None}, _TYPES, f"the config of {where}", "type")
-    return _TYPES[text.strip().lower()]
+    return one_of(_TYPES, text.strip().lower(), "type")
 
 
 def _holding(container: str, item: Any) -> Any:
     return _CONTAINERS[container][{"dict": (str, item), "tuple": (item, ...)}.get(container, item)]
 
 
-def _descendants(kind: Any) -> Iterator[type]:
+def _descendants(kind: Any) -> Iterator[Any]:
     for child in kind.__subclasses__():
         yield child
         yield from _descendants(child)
-
-
-def _check_keys(given: Any, known: Collection[str], where: str, noun: str = "key") -> None:
-    if not isinstance(given, Mapping):
-        raise InputError(f"{where} must be a mapping, not {given!r:.80}")
-    for key in given:
-        if key not in known:
-            close = difflib.get_close_matches(str(key), known, n=1)
-            advice = f"did you mean {close[0]!r}?" if close else f"use {', '.join(sorted(known))}"
-            raise InputError(f"{where} has the unknown {noun} {key!r}; {advice}")

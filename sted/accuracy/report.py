@@ -1,180 +1,165 @@
-"""Many outputs against their references: one report for each group."""
+"""The accuracy report of one group of outputs, and of several."""
 
-import itertools
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from sted.accuracy.counts import Counts, Ratios, ratios, ratios_for, total
-from sted.accuracy.evaluation import EvalSpec
-from sted.accuracy.figures import count_intervals
-from sted.accuracy.outcomes import Mistake, leaf_counts
-from sted.accuracy.result import EvalResult
-from sted.errors import InputError
-from sted.logs.reading import Reading
-from sted.logs.run import ABSENT, Group, Run
-from sted.render import phrases
-from sted.stats.intervals import mean_interval
+from sted.accuracy.counts import Counts
+from sted.accuracy.grading.outcomes import Mistake
+from sted.errors import InvalidOutput
+from sted.extras import require
+from sted.notes import Note, saved
+from sted.render.accuracy import accuracy_blocks
+from sted.render.blocks import Block
+from sted.render.shown import Paged
 
 FORMAT_VERSION = 1
 
-_BATCH = 200
-_EXAMPLES = 3
-_DIFFERENCES = 5
-_FEW_DOCUMENTS = 10
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class GradedOutput:
+    """One output against its reference; `sted.EvalResult` defines the figures.
 
-class AccuracyReport:
-    """The running totals of one group; docs/accuracy.md describes `to_dict()`."""
+    Attributes:
+        score: Its `overall_score`.
+        reply: The start of an invalid output's text.
+        wrong_fields: The patterns of the fields with a mistake.
+        differences: Its mistakes, up to a thousand; none for an invalid output.
+    """
 
-    def __init__(self, by: Group, spec: EvalSpec) -> None:
-        self._by = by
-        self._spec = spec
-        self._outputs: list[dict[str, Any]] = []
-        # The runs of one document are not independent, so intervals take them together.
-        self._documents: dict[tuple[str, bytes], list[dict[str, Any]]] = defaultdict(list)
-        self._fields: dict[str, Counts] = {}
-        self._examples: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        self._has_rewards = False
-        self.unlabelled = 0
-
-    def add(self, run: Run, result: EvalResult) -> None:
-        self._has_rewards |= run.reward is not None
-        by_field = leaf_counts(result._grade)
-        for field, counts in by_field.items():
-            self._fields[field] = total([self._fields.get(field, Counts()), counts])
-        # A wrong value says most, and one of each field says more than many of one.
-        firsts: dict[str, Mistake] = {}
-        for mistake in sorted(result._mistakes, key=lambda each: each.kind != "wrong"):
-            firsts.setdefault(mistake.place.field, mistake)
-        for field, mistake in firsts.items():
-            examples = self._examples[field]
-            is_new = all(each["prompt_id"] != run.prompt_id for each in examples)
-            if is_new and not result.invalid and len(examples) < _EXAMPLES:
-                examples.append({"prompt_id": run.prompt_id, **mistake.to_dict()})
-        shown = {
-            each.place.path + each.kind: each for each in [*firsts.values(), *result._mistakes]
-        }
-        invalid = result.invalid
-        output = {
-            "prompt_id": run.prompt_id,
-            "source": run.source,
-            "score": result.overall_score,
-            "f1": result.f1,
-            "correct": result.correct,
-            "counts": result.counts._asdict(),
-            "invalid": invalid and {"kind": invalid.kind, "reason": invalid.reason},
-            "wrong_fields": sorted(firsts),
-            "differences": [
-                each.to_dict()
-                for each in itertools.islice(shown.values(), 0 if invalid else _DIFFERENCES)
-            ],
-        }
-        self._outputs.append(output)
-        self._documents[run.prompt_id, result._reference.fingerprint].append(output)
+    prompt_id: str
+    source: str
+    score: float
+    f1: float | None
+    correct: bool
+    sure: bool
+    counts: Counts
+    invalid: InvalidOutput | None
+    reply: str | None
+    wrong_fields: list[str]
+    differences: list[Mistake]
 
     def to_dict(self) -> dict[str, Any]:
-        documents, preset = list(self._documents.values()), self._spec.preset
-        by_document = [total(Counts(**each["counts"]) for each in runs) for runs in documents]
-        counts = total(by_document)
-        figures = _headline(ratios_for(counts, preset))
-        intervals = count_intervals(by_document, preset) if documents else {}
-        for name, key in (("mean_score", "score"), ("accuracy", "correct")):
-            means = [math.fsum(each[key] for each in runs) / len(runs) for runs in documents]
-            figures[name] = math.fsum(means) / len(means) if means else None
-            if means:
-                intervals[name] = list(mean_interval(means) or ())
-        invalid = Counter(each["invalid"]["kind"] for each in self._outputs if each["invalid"])
+        names, error = "prompt_id source score f1 correct sure wrong_fields", self.invalid
+        return {name: getattr(self, name) for name in names.split()} | {
+            "counts": self.counts._asdict(),
+            "invalid": error and {"kind": error.kind, "reason": error.reason, "text": self.reply},
+            "differences": [each.to_dict() for each in self.differences],
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradedField:
+    """One field's leaves over all outputs. `examples` has a mistake for each of some ids."""
+
+    path: str
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    counts: Counts
+    examples: dict[str, Mistake]
+
+    def to_dict(self) -> dict[str, Any]:
+        examples = [{"prompt_id": key, **each.to_dict()} for key, each in self.examples.items()]
+        return vars(self) | {"counts": self.counts._asdict(), "examples": examples}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class AccuracyReport(Paged):
+    """How right the outputs of one model and temperature are.
+
+    Attributes:
+        by: What sets this group apart.
+        precision, recall, f1, counts: Over all leaves.
+        accuracy: The share of a document's outputs that have no mistake, averaged over documents.
+        mean_score: The same for `overall_score`.
+        intervals: A figure's name to its 95% interval, over documents.
+        total_runs: The outputs that have a reference; `n_unlabelled` have none.
+        n_invalid: Those that hold no answer; `invalid` counts them by kind, and
+            `invalid_examples` has the first of each.
+        n_outages: The invalid ones that the model never got to answer. No figure counts them,
+            and they are not among the `documents`.
+        n_unsure: The outputs of which it is in doubt whether they have a mistake.
+        fields: By path, most mistakes first.
+    """
+
+    by: dict[str, Any]
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    mean_score: float | None
+    accuracy: float | None
+    intervals: dict[str, tuple[float, float]]
+    counts: Counts
+    n_documents: int
+    total_runs: int
+    n_invalid: int
+    n_outages: int
+    n_unsure: int
+    n_unlabelled: int
+    invalid: dict[str, int]
+    invalid_examples: dict[str, str]
+    fields: dict[str, GradedField]
+    documents: list[GradedOutput]
+    warnings: list[Note]
+    preset: str | None
+    signature: str
+
+    def to_dict(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
-            "by": dict(self._by),
-            **figures,
-            "intervals": intervals,
-            "counts": counts._asdict(),
-            "n_documents": len(documents),
-            "total_runs": len(self._outputs),
-            "n_invalid": invalid.total(),
-            "n_unlabelled": self.unlabelled,
-            "invalid": dict(invalid.most_common()),
-            "fields": self._field_table(),
-            "documents": self._outputs,
-            "warnings": self._warnings(),
-            "preset": preset,
-            "signature": self._spec.signature,
+            **vars(self),
+            "intervals": {name: list(bounds) for name, bounds in self.intervals.items()},
+            "counts": self.counts._asdict(),
+            "fields": {path: each.to_dict() for path, each in self.fields.items()},
+            "documents": [each.to_dict() for each in self.documents],
+            "warnings": list(map(str, self.warnings)),
         }
 
-    def _field_table(self) -> dict[str, dict[str, Any]]:
-        worst_first = sorted(self._fields.items(), key=lambda item: (-item[1].errors, item[0]))
-        return {
-            path: {
-                "path": path,
-                **_headline(ratios(counts)),
-                "counts": counts._asdict(),
-                "examples": self._examples.get(path, []),
-            }
-            for path, counts in worst_first
-        }
+    def to_frame(self) -> Any:
+        """A pandas frame with one row an output."""
+        return self._frame(self.documents, "prompt_id source score f1 correct sure")
 
-    def _warnings(self) -> list[str]:
-        warnings = self._spec._warnings()
-        if self.unlabelled:
-            outputs = phrases.count(self.unlabelled, "output")
-            warnings.append(f"{outputs} without a reference could not be scored")
-        never = [path for path, each in self._fields.items() if each.missed and not each.predicted]
-        if never and any(each.predicted for each in self._fields.values()):
-            listed = phrases.shorten(", ".join(map(phrases.path, sorted(never))), 120)
-            warnings.append(
-                f"no output has {listed}; check the references' names, "
-                "or ignore with a rule what was not asked for"
-            )
-        if 0 < len(self._documents) < _FEW_DOCUMENTS:
-            documents = phrases.count(len(self._documents), "document")
-            warnings.append(f"with {documents}, the intervals are rough")
-        if self._has_rewards:
-            warnings.append(
-                "these figures ignore the log's rewards, so a harmless step that the reference "
-                "leaves out counts as invented; `sted consistency` goes by the rewards"
-            )
-        if self._spec.preset:
-            warnings.append(
-                "the headline figures are Stickler's, in which a wrong value doesn't lower recall "
-                "and a row counts once; the fields are counted by leaf"
-            )
-        return warnings
+    def fields_frame(self) -> Any:
+        """A pandas frame with one row a field."""
+        return self._frame(list(self.fields.values()), "path precision recall f1")
+
+    def _frame(self, parts: list[Any], names: str) -> Any:
+        rows = [
+            self.by | {name: getattr(each, name) for name in names.split()} | each.counts._asdict()
+            for each in parts
+        ]
+        return require("pandas", "plot").DataFrame(rows)
+
+    @staticmethod
+    def _blocks(data: Any) -> list[Block]:
+        return accuracy_blocks({"groups": [data]})
 
 
-def _headline(found: Ratios) -> dict[str, float | None]:
-    return {"precision": found.precision, "recall": found.recall, "f1": found.f1}
+@dataclass(frozen=True, kw_only=True, repr=False)
+class AccuracyReports(Paged):
+    """One report for each group of a log, to iterate over or to index.
 
-
-def accuracy_reports(
-    runs: Iterable[Run],
-    spec: EvalSpec,
-    reading: Reading,
-    progress: Callable[[str], None] = lambda _: None,
-) -> list[dict[str, Any]]:
-    """Each group's report as plain data, the best F1 first.
-
-    Raises:
-        InputError: No run has a reference, or a reference can't be read.
+    Attributes:
+        groups: The best F1 first.
+        notes: How the log was read, and the lines that were skipped.
     """
-    reports: dict[Group, AccuracyReport] = {}
-    runs, done = iter(runs), 0
-    while batch := list(itertools.islice(runs, _BATCH)):
-        for run in batch:
-            if run.by not in reports:
-                reports[run.by] = AccuracyReport(run.by, spec)
-            reports[run.by].unlabelled += run.expected is ABSENT
-        labelled = [run for run in batch if run.expected is not ABSENT]
-        for run, result in zip(labelled, spec._evaluate_runs(labelled, reading), strict=True):
-            reports[run.by].add(run, result)
-        done += len(labelled)
-        progress(f"scored {phrases.count(done, 'output')}")
-    if not done:
-        raise InputError(
-            "no output has a reference; add an `expected` column, name yours with --expected, "
-            "or give a second file of references with the same ids"
-        )
-    groups = [report.to_dict() for report in reports.values()]
-    return sorted(groups, key=lambda each: (-(each["f1"] or 0), phrases.group(each["by"])))
+
+    groups: list[AccuracyReport]
+    notes: list[Note]
+
+    def __iter__(self) -> Iterator[AccuracyReport]:
+        return iter(self.groups)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def __getitem__(self, index: int) -> AccuracyReport:
+        return self.groups[index]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"groups": [group.to_dict() for group in self.groups], **saved(self.notes)}
+
+    @staticmethod
+    def _blocks(data: Any) -> list[Block]:
+        return accuracy_blocks(data)

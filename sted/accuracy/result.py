@@ -1,19 +1,21 @@
 """One prediction's result."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sted.accuracy.counts import Counts, as_confusion, derived, ratios_for
-from sted.accuracy.grades import Grade
-from sted.accuracy.headline import headline
-from sted.accuracy.outcomes import FieldResult, Mistake, field_results, mistakes
-from sted.errors import InvalidOutput
-from sted.metric.align.match import Match
-from sted.metric.align.tree import Node
+from sted.accuracy.counts import Counts, as_confusion
+from sted.accuracy.grading.grader import Graded
+from sted.accuracy.grading.outcomes import FieldGrade, field_grades
+from sted.accuracy.policy import Policy
+from sted.accuracy.scheme import Scheme
+from sted.errors import Outage
 from sted.render import phrases
 
-if TYPE_CHECKING:
-    from sted.accuracy.evaluation import EvalSpec
+_NON_MATCH_TYPES = {
+    "wrong": "false_discovery",
+    "missed": "false_negative",
+    "invented": "false_alarm",
+}
 
 
 class EvalResult:
@@ -25,34 +27,21 @@ class EvalResult:
         overall_score: The weighted share of those leaves that are right; 1 if there are none.
         matched: `overall_score` reaches the match threshold.
         correct: The prediction was readable, with nothing wrong, missed or invented.
+        sure: False where `correct` is in doubt.
         counts: `right`, `wrong`, `missed`, `invented` and `empty`.
         invalid: Why the prediction could not be read, in which case all its fields are missed.
         signature: The version, models, settings and rules behind these numbers.
     """
 
-    def __init__(
-        self,
-        spec: "EvalSpec",
-        reference: Node,
-        match: Match | None,
-        grade: Grade,
-        invalid: InvalidOutput | None,
-    ) -> None:
-        self._spec, self._reference, self._match, self._grade = spec, reference, match, grade
-        self.invalid = invalid
-        self.counts, score = grade.counts, grade.score
-        self._top: dict[str, Any] = {}
-        if spec.preset:
-            whole, self._top = headline(reference, match)
-            self.counts, score = whole.counts, whole.score
-        self.overall_score = 0.0 if invalid else 1.0 if score is None else score
-        self._count_as(spec.preset)
-        self.matched = not invalid and self.overall_score >= spec.match_threshold
-        self.correct = not invalid and not grade.counts.errors
-
-    @property
-    def signature(self) -> str:
-        return self._spec.signature
+    def __init__(self, scheme: Scheme, graded: Graded, counting: Policy | None = None) -> None:
+        self._scheme, self._graded, self._counting = scheme, graded, counting or scheme.policy
+        self.counts, score, self._tops = scheme.policy.summary(graded)
+        self.invalid, self.correct, self.sure = graded.invalid, graded.correct, graded.sure
+        self.overall_score = 0.0 if self.invalid else score
+        self.matched = not self.invalid and score >= scheme.policy.match_threshold
+        ratios = self._counting.ratios(self.counts)
+        self.precision, self.recall, self.f1, self.accuracy = ratios.values()
+        self.signature = scheme.signature
 
     @property
     def field_scores(self) -> dict[str, float]:
@@ -62,7 +51,18 @@ class EvalResult:
     @property
     def non_matches(self) -> list[dict[str, Any]]:
         """Each leaf that is wrong, missed or invented, with both values and the reason."""
-        return [mistake.to_non_match() for mistake in self._mistakes]
+        return [
+            {
+                "field_path": mistake.indexed,
+                "non_match_type": _NON_MATCH_TYPES[mistake.kind],
+                "ground_truth_value": mistake.expected,
+                "prediction_value": mistake.predicted,
+                "similarity_score": mistake.similarity,
+                "reason": mistake.reason,
+                "sure": mistake.sure,
+            }
+            for mistake in self._graded.mistakes
+        ]
 
     @property
     def confusion_matrix(self) -> dict[str, Any]:
@@ -73,18 +73,16 @@ class EvalResult:
             nodes[keys] = nodes[keys[:-1]]["fields"][keys[-1]] = node
         return {
             "overall": self._cell(self.counts),
-            "aggregate": self._cell(self._grade.counts),
+            "aggregate": self._cell(self._graded.counts),
             **nodes[()],
         }
 
     def explain(self) -> dict[str, dict[str, Any]]:
         """By dotted path, at every depth: how the field was judged, and what it scored."""
-        sides = [self._reference, *([self._match.right] if self._match else [])]
-        table = self._spec._explain([side.plain() for side in sides])
+        reference, match = self._graded.reference, self._graded.match
+        table = self._scheme.explain([reference.plain(), match and match.right.plain()])
         for keys, each in self._fields.items():
-            entry = table.get(".".join(keys))
-            if entry is None:
-                entry = table[".".join(keys)] = {"source": "undeclared", "why": []}
+            entry = table.setdefault(".".join(keys), {"source": "undeclared", "why": []})
             entry |= {"score": _score(each), "raw_similarity": each.similarity}
             entry["counts"] = each.counts._asdict()
             if each.similarity and each.score == 0 and entry.get("threshold"):
@@ -94,12 +92,13 @@ class EvalResult:
 
     def to_dict(self) -> dict[str, Any]:
         invalid = self.invalid and {"kind": self.invalid.kind, "reason": self.invalid.reason}
-        names = "overall_score precision recall f1 accuracy matched correct field_scores"
+        names = "overall_score precision recall f1 accuracy matched correct sure field_scores"
         return {name: getattr(self, name) for name in names.split()} | {
             "invalid": invalid,
+            "outage": isinstance(self.invalid, Outage),
             "confusion_matrix": self.confusion_matrix,
             "non_matches": self.non_matches,
-            "preset": self._counted_as,
+            "preset": self._counting.name,
             "signature": self.signature,
         }
 
@@ -109,27 +108,22 @@ class EvalResult:
         figures += [f"invalid={self.invalid.reason!r}"] if self.invalid else []
         return f"EvalResult({', '.join(figures)})"
 
-    def _count_as(self, preset: str | None) -> None:
-        self._counted_as = preset
-        self.precision, self.recall, self.f1, self.accuracy = ratios_for(self.counts, preset)
-
     @cached_property
-    def _mistakes(self) -> list[Mistake]:
-        return list(mistakes(self._grade))
-
-    @cached_property
-    def _fields(self) -> dict[tuple[str, ...], FieldResult]:
+    def _fields(self) -> dict[tuple[str, ...], FieldGrade]:
         """Parents first, and the top level in the order of its declaration."""
-        found = field_results(self._grade)
-        for name, top in self._top.items():
-            raw = top.raw if found.get((name,)) and top.score == 0 else top.score
-            found[name,] = FieldResult(top.counts, top.score, raw)
-        order = {name: at for at, name in enumerate(self._spec._field_names)}
+        found = field_grades(self._graded.grade) | {(k,): top for k, top in self._tops.items()}
+        shape = self._scheme.shape
+        order = {name: at for at, name in enumerate(shape.members if shape else ())}
         return dict(sorted(found.items(), key=lambda x: (order.get(x[0][0], len(order)), x[0])))
 
     def _cell(self, counts: Counts) -> dict[str, Any]:
-        return {**as_confusion(counts), "derived": derived(counts, self._counted_as)}
+        return {**as_confusion(counts), "derived": derived(counts, self._counting)}
 
 
-def _score(field: FieldResult) -> float:
+def derived(counts: Counts, policy: Policy) -> dict[str, float | None]:
+    """The ratios under Stickler's names."""
+    return {f"cm_{name}": value for name, value in policy.ratios(counts).items()}
+
+
+def _score(field: FieldGrade) -> float:
     return 1.0 if field.score is None else field.score

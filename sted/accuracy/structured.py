@@ -7,11 +7,13 @@ from typing import Any, ClassVar, Self
 import pydantic
 
 from sted.accuracy.config import config_of, model_of
-from sted.accuracy.conform import conform
-from sted.accuracy.evaluation import EvalSpec, evaluate
-from sted.accuracy.plan import MATCH_THRESHOLD
-from sted.accuracy.shapes import Comparable, Comparator, shape_of
+from sted.accuracy.evaluation import evaluate
+from sted.accuracy.grading.conform import conform
+from sted.accuracy.policy import MATCH_THRESHOLD, Policy
+from sted.accuracy.result import EvalResult
+from sted.accuracy.stickler.preset import policy_named
 from sted.errors import InputError
+from sted.metric.declared.shapes import Comparable, Comparator, shape_of
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
 from sted.plain import to_plain
@@ -69,8 +71,7 @@ class StructuredModel(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="allow")
 
     match_threshold: ClassVar[float] = MATCH_THRESHOLD
-    _preset: ClassVar[str | None] = None
-    _weight_hints: ClassVar[bool] = False
+    _policy: ClassVar[Policy] = Policy()
     # Stickler infers nothing for a class that was written by hand.
     _by_hand: ClassVar[bool] = True
 
@@ -88,11 +89,11 @@ class StructuredModel(pydantic.BaseModel):
             raise InputError(f"from_pydantic takes a Pydantic model class, not {model!r:.80}")
         if issubclass(model, pydantic.RootModel):
             raise InputError("a RootModel has no fields; use sted.eval_for(Model) for it")
-        spec = EvalSpec(model, preset=preset, match_threshold=match_threshold)
+        policy = policy_named(preset or getattr(model, "_policy", Policy).name)
         bases = (model,) if issubclass(model, cls) else (model, cls)
         made: Any = type(f"{model.__name__}Eval", bases, {"__module__": model.__module__})
-        made.match_threshold, made._preset = match_threshold, spec.preset
-        made._weight_hints, made._by_hand = weight_hints, getattr(model, "_by_hand", False)
+        made._policy = policy(weight_hints=weight_hints, match_threshold=match_threshold)
+        made.match_threshold, made._by_hand = match_threshold, getattr(model, "_by_hand", False)
         return made
 
     @classmethod
@@ -139,7 +140,7 @@ class StructuredModel(pydantic.BaseModel):
         """
         result = evaluate(self, prediction, rules, preset, settings=settings)
         if recall_with_fd:
-            result._count_as(None)
+            result = EvalResult(result._scheme, result._graded, counting=Policy())
         plain = result.to_dict()
         if not include_confusion_matrix:
             del plain["confusion_matrix"]

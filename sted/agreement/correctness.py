@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sted.accuracy.grades import Grader
-from sted.accuracy.outcomes import leaf_counts
-from sted.accuracy.references import read_prediction, read_reference
+from sted.accuracy.counts import Counts, total
+from sted.accuracy.grading import misfits
+from sted.accuracy.grading.grader import Graded, Sides, grade_all, read_sides
 from sted.agreement.job import Job, PromptRuns, content_key
-from sted.errors import InputError, InvalidOutput
 from sted.logs.run import ABSENT, Run
 from sted.metric.align.engine import Engine
-from sted.metric.align.tree import Node
+from sted.metric.declared.shapes import shape_of
+from sted.notes import Note
 from sted.stats.passes import pass_k
 
 _KS = (*range(1, 11), 15, 20, 30, 50, 100)
@@ -24,6 +24,8 @@ class Marks(NamedTuple):
     Attributes:
         mistaken: For each field, the share of the runs that have a mistake in it, if asked for.
         verdicts: Whether each run is right; None for one that has no reward or reference.
+        fits: How the outputs' fields lie against the reference's, if no run is right.
+        grades: Each run against its reference. These hold trees, so they stay with the worker.
     """
 
     graded: int = 0
@@ -34,10 +36,17 @@ class Marks(NamedTuple):
     partial_rewards: int = 0
     mistaken: tuple[tuple[str, float], ...] = ()
     verdicts: tuple[bool | None, ...] = ()
+    fits: tuple[misfits.Fit, ...] = ()
+    grades: tuple[Graded | None, ...] = ()
 
     @property
     def f1_parts(self) -> tuple[int, int]:
         return 2 * self.right, self.predicted + self.expected
+
+    @property
+    def fields(self) -> tuple[dict[str, Counts] | None, ...]:
+        """Each run's counts by field."""
+        return tuple(each.fields if each else None for each in self.grades)
 
 
 UNMARKED = Marks()
@@ -47,40 +56,34 @@ def mark_prompts(
     prompts: Sequence[PromptRuns], job: Job, engine: Engine, by_field: bool
 ) -> list[Marks]:
     """In a group that has rewards they alone decide: `expected` may leave out harmless steps."""
-    references: dict[Hashable, tuple[Any, Node]] = {}
+    shape = None if isinstance(job.reading.schema, bool | None) else shape_of(job.reading.schema)
+    distinct: dict[Hashable, Sides] = {}
 
-    def pair(run: Run, tree: Node | None) -> tuple[Node, Node | None]:
-        key = content_key(run.expected)
-        if key not in references:
-            try:
-                plain = read_reference(run.expected, text=job.reading.text)
-                references[key] = plain, engine.forest.tree(plain)
-            except InputError as error:
-                raise InputError(f"{run.source}: {error}") from None
-        plain, reference = references[key]
-        if tree is None or type(plain) not in (dict, list):
-            # A reference can show that a bare label, or an error object, is the answer.
-            try:
-                tree = engine.forest.tree(read_prediction(run, job.reading, plain))
-            except InvalidOutput:
-                tree = None
-        return reference, tree
+    def key_of(run: Run) -> Hashable:
+        if run.expected is ABSENT or run.by in job.survey.rewarded:
+            return None
+        key = content_key(run.expected), content_key(run.output), run.failure
+        if key not in distinct:
+            distinct[key] = read_sides(run, job.reading, shape, strict=job.settings.strict)
+        return key
 
-    asked = [
-        [
-            None if run.expected is ABSENT or run.by in job.survey.rewarded else pair(run, tree)
-            for run, tree in zip(prompt.runs, prompt.trees, strict=True)
-        ]
-        for prompt in prompts
-    ]
-    engine.align([(each[0], each[1]) for pairs in asked for each in pairs if each and each[1]])
-    grader = Grader()
+    keys = [list(map(key_of, prompt.runs)) for prompt in prompts]
+    grading = Engine(job.settings, job.rules, graded=True, forest=engine.forest)
+    grades = dict(zip(distinct, grade_all(list(distinct.values()), grading), strict=True))
     return [
         _by_rewards(prompt)
-        if prompt.runs[0].by in job.survey.rewarded
-        else _by_references(pairs, engine, grader, by_field)
-        for prompt, pairs in zip(prompts, asked, strict=True)
+        if prompt.logged[0].by in job.survey.rewarded
+        else _by_references(tuple(map(grades.get, asked)), by_field)
+        for prompt, asked in zip(prompts, keys, strict=True)
     ]
+
+
+def shape_note(marks: Sequence[Marks]) -> Note | None:
+    """The note that no run is right only because the references have another shape, if so."""
+    if any(each.passed for each in marks):
+        return None
+    fits = {fit for each in marks for fit in each.fits}
+    return misfits.shape_note(fits, sum(bool(each.graded) for each in marks))
 
 
 def pass_ks(marks: Sequence[Marks]) -> dict[int, list[float]]:
@@ -95,45 +98,35 @@ def pass_ks(marks: Sequence[Marks]) -> dict[int, list[float]]:
     return by_k
 
 
-def _by_references(
-    asked: list[tuple[Node, Node | None] | None], engine: Engine, grader: Grader, by_field: bool
-) -> Marks:
-    """An invalid run has missed every field, and is not right even if there were none."""
-    pairs, correct = Counter(filter(None, asked)), set()
-    passed = right = predicted = expected = 0
-    mistaken: Counter[str] = Counter()
-    for (reference, tree), times in pairs.items():
-        if tree is None:
-            grade = grader.all_missed(reference)
-        else:
-            grade = grader.grade(reference, *engine.align([(reference, tree)]))
-            passed += times * (not grade.counts.errors)
-            correct |= set() if grade.counts.errors else {(reference, tree)}
-        right += times * grade.counts.right
-        predicted += times * grade.counts.predicted
-        expected += times * grade.counts.expected
-        if by_field and grade.counts.errors:
-            mistaken.update(
-                {path: times for path, each in leaf_counts(grade).items() if each.errors}
-            )
-    shares = tuple((path, times / pairs.total()) for path, times in mistaken.items())
-    verdicts = tuple(None if each is None else each in correct for each in asked)
-    return Marks(pairs.total(), passed, right, predicted, expected, 0, shares, verdicts)
+def _by_references(grades: tuple[Graded | None, ...], by_field: bool) -> Marks:
+    graded = [each for each in grades if each]
+    passed, counts = sum(each.correct for each in graded), total(each.counts for each in graded)
+    mistaken = Counter(
+        path for each in graded if by_field for path, found in each.fields.items() if found.errors
+    )
+    return Marks(
+        graded=len(graded),
+        passed=passed,
+        right=counts.right,
+        predicted=counts.predicted,
+        expected=counts.expected,
+        mistaken=tuple((path, times / len(graded)) for path, times in mistaken.items()),
+        verdicts=tuple(each.correct if each else None for each in grades),
+        fits=() if passed else tuple(set(filter(None, map(misfits.fit_of, set(graded))))),
+        grades=grades,
+    )
 
 
 def _by_rewards(prompt: PromptRuns) -> Marks:
     """A run that failed before it could be rewarded is a miss, not a gap."""
     rewards = [
-        run.reward or 0.0
+        0.0 if error and run.reward is None else run.reward
         for run, error in zip(prompt.runs, prompt.errors, strict=True)
-        if run.reward is not None or error
     ]
+    given = [reward for reward in rewards if reward is not None]
     return Marks(
-        graded=len(rewards),
-        passed=sum([reward >= _PASS for reward in rewards]),
-        partial_rewards=sum([0 < reward < _PASS for reward in rewards]),
-        verdicts=tuple(
-            None if run.reward is None and not error else (run.reward or 0) >= _PASS
-            for run, error in zip(prompt.runs, prompt.errors, strict=True)
-        ),
+        graded=len(given),
+        passed=sum([reward >= _PASS for reward in given]),
+        partial_rewards=sum([0 < reward < _PASS for reward in given]),
+        verdicts=tuple(None if reward is None else reward >= _PASS for reward in rewards),
     )

@@ -6,8 +6,7 @@ import click
 
 from sted.cli.log_options import log_options, reading_options
 from sted.cli.metric_options import metric_options
-from sted.cli.output import Display, display_options, enforce, progress, share, tell
-from sted.notes import Note
+from sted.cli.output import Display, display_options, enforce, progress, share
 
 
 @click.command("accuracy")
@@ -35,23 +34,14 @@ def command(
     """Score outputs against references, field by field.
 
     FILE has `expected` and `output` in each row. Or FILE has the references and OUTPUTS the
-    outputs, joined by id (--prompt names that column).
+    outputs, joined by id (--prompt names that column); two folders are paired by file name.
     """
-    from sted.accuracy.evaluation import EvalSpec
-    from sted.accuracy.labelled import read_joined, read_labelled
-    from sted.accuracy.report import accuracy_reports
+    from sted.accuracy.measure import grade_log
     from sted.agreement.gates import failed_gates
     from sted.render.accuracy import accuracy_blocks
 
     display.check(file, outputs)
-    if outputs and log.references:
-        raise click.UsageError("with --references, give one log; `sted ab` compares two")
-    schema = reading.schema if isinstance(reading.schema, dict) else None
-    spec = EvalSpec(schema, rules, preset, settings=settings)
-    notes: list[Note] = []
-    runs = read_joined(file, outputs, log, notes) if outputs else read_labelled(file, log, notes)
     with progress() as update:
-        groups = accuracy_reports(runs, spec, reading, update)
-    tell(notes)
-    display.show({"groups": groups, "notes": notes}, accuracy_blocks)
-    enforce(failed_gates(groups, f1=min_f1))
+        reports = grade_log(file, outputs, log, reading, rules, settings, preset, update)
+    display.show(reports.to_dict(), accuracy_blocks)
+    enforce(failed_gates(map(vars, reports), reports.notes, f1=min_f1))

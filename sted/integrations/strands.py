@@ -6,9 +6,9 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
+from sted.accuracy.bulk.totals import BulkResult, aggregate_from_comparisons
 from sted.accuracy.evaluation import EvalSpec
 from sted.accuracy.result import EvalResult
-from sted.accuracy.totals import BulkResult, aggregate_from_comparisons
 from sted.agreement.measure import consistency
 from sted.errors import InputError, InvalidOutput
 from sted.extras import require
@@ -118,7 +118,7 @@ class StructuredOutputSimilarity(Evaluator):
             return [
                 EvaluationOutput(score=0, test_pass=passes, reason=reason, label=NOT_APPLICABLE)
             ]
-        result = self._spec._evaluate_or_fail(_answer(expected), output, None)
+        result = self._spec._evaluate_or_fail(_answer(expected), output)
         counts, recall = result.counts, result.recall or 0
         complete = recall >= self.match_threshold if counts.expected else not counts.invented
         return [
@@ -310,5 +310,5 @@ def _settings(settings: Settings | dict[str, Any] | None) -> Settings | None:
 def _saved(argument: Any) -> Any:
     """An argument in a form that an experiment's file can hold."""
     if isinstance(argument, Settings):
-        return dict(vars(argument))
+        return {name: value for name, value in vars(argument).items() if value != ()}
     return os.fspath(argument) if isinstance(argument, os.PathLike) else argument

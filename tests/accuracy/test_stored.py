@@ -1,7 +1,6 @@
 """Configs, checkpoints and results files."""
 
 import json
-import re
 from typing import Any
 
 import pytest
@@ -89,19 +88,82 @@ def test_the_sample_configs_load(root, name):
     assert result["field_scores"] == approx({"vendor": 1, "meta": 1 / 3, "tags": 1, "rows": 1})
 
 
-def test_the_sample_checkpoint_and_results_open(root, tmp_path):
-    def current(name):
-        """The samples were judged by the release that wrote them, which is part of a signature."""
-        text = (root / "tests" / "formats" / name).read_text()
-        return re.sub(r"sted:[^\"]+", sted.eval_for().signature, text)
-
+@pytest.fixture
+def old(root, tmp_path):
+    """The checkpoint and a copy of the results file that the first release wrote."""
     path = tmp_path / "results.jsonl"
-    path.write_text(current("results_v1.jsonl"))
+    path.write_bytes((root / "tests/formats/results_v1.jsonl").read_bytes())
+    yield json.loads((root / "tests/formats/checkpoint_v1.json").read_text()), path
+    assert path.read_bytes() == (root / "tests/formats/results_v1.jsonl").read_bytes()
+
+
+def test_what_another_version_stored_gives_its_own_figures(old):
+    checkpoint, path = old
     stored = sted.aggregate_from_comparisons(map(json.loads, path.read_text().splitlines()))
-    bulk = Bulk(individual_results_jsonl=path)
-    bulk.load_state(json.loads(current("checkpoint_v1.json")))
-    assert bulk.compute() == stored
     assert (stored.document_count, stored.metrics["cm_f1"], len(stored.errors)) == (3, 0.4, 1)
+    assert stored.signature.startswith("sted:0.1") and stored.signature != sted.eval_for().signature
+
+    opened, loaded, merged = Bulk(individual_results_jsonl=path), Bulk(), Bulk()
+    loaded.load_state(checkpoint)
+    merged.merge_state(checkpoint)
+    assert opened.compute() == loaded.compute() == merged.compute() == stored
+    opened.load_state(checkpoint)
+    opened.update_batch(DOCUMENTS)  # a replay scores nothing new
+    assert (opened.compute(), opened.get_state(), "a" in opened) == (stored, checkpoint, True)
+
+
+def test_what_another_version_stored_takes_no_new_document(old):
+    checkpoint, path = old
+    opened, loaded, current = Bulk(individual_results_jsonl=path), Bulk(), Bulk()
+    loaded.load_state(checkpoint)
+    current.update({"n": 1}, {"n": 1}, "d")
+    for mix in (
+        lambda: opened.update({"n": 1}, {"n": 1}, "d"),
+        lambda: loaded.update({"n": 1}, {"n": 1}),
+        lambda: loaded.merge_state(current.get_state()),
+        lambda: current.merge_state(checkpoint),
+        lambda: opened.load_state(current.get_state()),
+    ):
+        with pytest.raises(sted.InputError, match="Score all the documents again"):
+            mix()
+    assert [each.compute().document_count for each in (opened, loaded, current)] == [3, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("old_text", "new_text", "message"),
+    [
+        ('"tp": 0', '"tp": -1', "document 1 .* at comparison_result.confusion_matrix.overall.tp"),
+        ('"digest"', '"digets"', "document 1 .* at digest: field required"),
+        ('"sted_checkpoint": 1', '"sted_checkpoint": 2', "not a checkpoint of sted, at sted_"),
+    ],
+)
+def test_a_damaged_checkpoint_is_refused_with_the_place(old_text, new_text, message):
+    bulk = Bulk()
+    bulk.update_batch(DOCUMENTS)
+    with pytest.raises(sted.InputError, match=message):
+        Bulk().load_state(json.loads(json.dumps(bulk.get_state()).replace(old_text, new_text)))
+
+
+def test_a_checkpoint_of_one_function_is_not_taken_for_another():
+    strict, loose = (Bulk(rules={"/n": {"comparator": lambda a, b, n=n: n}}) for n in (0, 1))
+    strict.update_batch(DOCUMENTS)
+    with pytest.raises(sted.InputError, match="other fields, comparators or settings"):
+        loose.load_state(strict.get_state())
+
+
+def test_an_outage_is_listed_apart_until_it_is_tried_again(tmp_path):
+    path, outage = tmp_path / "results.jsonl", RuntimeError("Error code: 429")
+    bulk, counting = Bulk(individual_results_jsonl=path), Bulk(count_outages=True)
+    for each in (bulk, counting):
+        each.update_batch([({"n": 1}, {"n": 1}, "a"), ({"n": 1}, outage, "b")])
+    result = bulk.compute()
+    assert (result.metrics["cm_recall"], result.errors, "b" in bulk) == (1, [], False)
+    assert [each["doc_id"] for each in result.outages] == ["b"]
+    assert counting.compute().metrics["cm_recall"] == 0.5
+    bulk.update({"n": 1}, {"n": 2}, "b")
+    stored = sted.aggregate_from_comparisons(map(json.loads, path.read_text().splitlines()))
+    assert stored == bulk.compute()
+    assert (stored.document_count, stored.metrics["cm_f1"], stored.outages) == (2, 0.5, [])
 
 
 def test_shards_merge_to_the_whole():

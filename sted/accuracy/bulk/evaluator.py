@@ -1,29 +1,28 @@
-"""Scoring documents as they come, with checkpoints."""
+"""`sted.BulkStructuredModelEvaluator`."""
 
-import hashlib
 import json
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sted.accuracy import results_file
+from sted.accuracy.bulk.stored import Line, ResultsFile, checkpoint_of, line_of, read_checkpoint
+from sted.accuracy.bulk.totals import BulkResult, aggregate_from_comparisons
 from sted.accuracy.evaluation import EvalSpec
-from sted.accuracy.result import EvalResult
-from sted.accuracy.results_file import ResultsFile, check_line
-from sted.accuracy.totals import BulkResult, aggregate_from_comparisons
 from sted.errors import InputError
 from sted.files import write_whole
 from sted.logs.files.rows import read_rows
 from sted.logs.tables.columns import cell, find_column, show_names
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
-
-MARK, VERSION = "sted_checkpoint", 1
+from sted.notes import warn_of
 
 
 class BulkStructuredModelEvaluator:
     """Adds up many documents. An unreadable prediction is listed, and all its fields are missed.
+
+    What another version of sted stored opens with its own figures and signature, and takes no
+    newly scored document.
 
     Args:
         target_schema: A `StructuredModel`, or any `schema` of `sted.evaluate`, whose other
@@ -31,6 +30,7 @@ class BulkStructuredModelEvaluator:
         document_non_matches: Keep each mistake, with its two values.
         elide_errors: Only False, as in Stickler by default: no failure is left out.
         individual_results_jsonl: A file that gains a line for each document.
+        count_outages: A call that the model never got to answer misses all its fields too.
     """
 
     def __init__(
@@ -45,6 +45,8 @@ class BulkStructuredModelEvaluator:
         settings: Settings | None = None,
         weight_hints: bool = False,
         match_threshold: float | None = None,
+        reply: str = "json",
+        count_outages: bool = False,
     ) -> None:
         if elide_errors:
             raise InputError("failed predictions are always counted; leave out elide_errors")
@@ -55,21 +57,30 @@ class BulkStructuredModelEvaluator:
             settings=settings,
             weight_hints=weight_hints,
             match_threshold=match_threshold,
+            reply=reply,
         )
-        self._keeps_non_matches = document_non_matches
-        path = individual_results_jsonl
-        self._file = None if path is None else ResultsFile(path, self._spec.signature)
-        self._lines: dict[str, str] = {}  # as text, which takes a fraction of the memory
+        self._keeps_non_matches, self._counts_outages = document_non_matches, count_outages
+        self._lines: dict[str, Line] = {}
         self._unnamed_before: set[str] = set()
+        self._file = None
+        if individual_results_jsonl is not None:
+            self._file = ResultsFile(individual_results_jsonl)
+            if (
+                self._signature_of(self._file.lines.values(), self._file.name)
+                != self._spec.signature
+            ):
+                self._lines = dict(self._file.lines)  # no replay could bring its figures back
 
     def __contains__(self, doc_id: object) -> bool:
-        return str(doc_id) in self._lines
+        """Whether the document was scored; one that met an outage is to be tried again."""
+        return str(doc_id) in self._lines and not self._lines[str(doc_id)].outage
 
     def update(self, reference: Any, prediction: Any, doc_id: str | int | None = None) -> None:
         """Score one document. With a `doc_id`, giving the same document again changes nothing.
 
         Raises:
-            InputError: The reference can't be read, or the id was used for another document.
+            InputError: The reference can't be read, the id was used for another document, or the
+                documents so far were scored by another version.
         """
         self.update_batch([(reference, prediction, doc_id)])
 
@@ -77,11 +88,10 @@ class BulkStructuredModelEvaluator:
         """`update` for each (reference, prediction) or (reference, prediction, doc_id)."""
         for reference, prediction, *rest in documents:
             doc_id = rest[0] if rest else None
-            result = self._spec._evaluate_or_fail(reference, prediction, doc_id)
-            line = line_of(result, doc_id)
-            if not self._keeps_non_matches:
-                del line["comparison_result"]["non_matches"]
-            if doc_id is None and line["digest"] in self._unnamed_before:
+            source = "" if doc_id is None else str(doc_id)
+            result = self._spec._evaluate_or_fail(reference, prediction, source)
+            line = line_of(result, doc_id, self._keeps_non_matches)
+            if doc_id is None and line.digest in self._unnamed_before:
                 warnings.warn(
                     "a document without a doc_id equals one in the checkpoint, and is counted "
                     "again; give ids, so that a replay is recognised",
@@ -102,9 +112,9 @@ class BulkStructuredModelEvaluator:
 
     def compute(self) -> BulkResult:
         """The totals so far. Documents can still be added."""
-        for message in self._spec._warnings():
-            warnings.warn(message, stacklevel=2)
-        return aggregate_from_comparisons(map(json.loads, self._lines.values()))
+        warn_of(self._spec._notes() if self._spec._engines else ())
+        lines = (json.loads(line.text) for line in self._lines.values())
+        return aggregate_from_comparisons(lines, count_outages=self._counts_outages)
 
     get_current_metrics = compute
 
@@ -116,67 +126,74 @@ class BulkStructuredModelEvaluator:
 
     def get_state(self) -> dict[str, Any]:
         """A checkpoint, which `json.dump` can store."""
-        return {MARK: VERSION, "documents": [json.loads(line) for line in self._lines.values()]}
+        return checkpoint_of(self._lines.values())
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         """Go back to a checkpoint, and take the results file back with it.
 
         Raises:
-            InputError: The checkpoint was made with other fields, comparators or settings.
+            InputError: This version made the checkpoint with other fields, comparators or settings.
         """
-        lines = self._checked(state)
-        self._lines = {str(line["doc_id"]): json.dumps(line) for line in lines}
-        self._unnamed_before = {line["digest"] for line in lines if not line["named"]}
+        lines = read_checkpoint(state)
+        signature = self._signature_of(lines, "the checkpoint")
         if self._file:
-            self._file.replace(self._lines.values())
+            _refuse_mixing(self._file.lines, signature, self._file.name)
+            self._file.replace(lines)
+        self._lines = {line.key: line for line in lines}
+        self._unnamed_before = {line.digest for line in lines if not line.named}
 
     def merge_state(self, state: Mapping[str, Any]) -> None:
         """Add a shard's checkpoint. An id counts once; documents without one are numbered anew."""
-        lines = self._checked(state)
+        lines = read_checkpoint(state)
+        self._signature_of(lines, "the checkpoint")
         for line in lines:
-            self._is_known(line)  # so that a refusal leaves nothing half merged
+            self._is_new(line)  # so that a refusal leaves nothing half merged
         for line in lines:
             self._add(line)
 
-    def _checked(self, state: Mapping[str, Any]) -> list[dict[str, Any]]:
-        if not isinstance(state, Mapping) or state.get(MARK) != VERSION:
+    def _signature_of(self, lines: Iterable[Line], where: str) -> str:
+        """The one signature of stored lines, which only another version may have made differ."""
+        ours = self._spec.signature
+        theirs, *others = sorted({line.signature for line in lines}) or [ours]
+        if others:
+            raise InputError(f"{where} mixes results judged as {theirs} and as {others[0]}")
+        if theirs != ours and theirs.partition("|")[0] == ours.partition("|")[0]:
             raise InputError(
-                f"this is not a checkpoint of sted, in version {VERSION} of its format"
+                f"{where} was judged with other fields, comparators or settings: {theirs}, "
+                f"and this evaluator has {ours}"
             )
-        for line in state["documents"]:
-            check_line(line, self._spec.signature, "the checkpoint")
-        return state["documents"]
+        return theirs
 
-    def _is_known(self, line: dict[str, Any]) -> bool:
-        held = self._lines.get(str(line["doc_id"])) if line["named"] else None
-        if held and json.loads(held)["digest"] != line["digest"]:
+    def _is_new(self, line: Line) -> bool:
+        held = self._lines.get(line.key) if line.named else None
+        if held and ((held.digest == line.digest and held.outage == line.outage) or line.outage):
+            return False
+        _refuse_mixing(self._lines, line.signature, "this evaluator")
+        if held and not held.outage:
             raise InputError(
-                f"{line['doc_id']!r} was already scored, with another reference or prediction; "
+                f"{line.key!r} was already scored, with another reference or prediction; "
                 "give each document its own id, or skip those that are `in` the evaluator"
             )
-        return held is not None
+        return True
 
-    def _add(self, line: dict[str, Any]) -> None:
-        if self._is_known(line):
+    def _add(self, line: Line) -> None:
+        if not self._is_new(line):
             return
-        if not line["named"]:
+        if not line.named:
             number = len(self._lines)
             while f"doc_{number}" in self._lines:
                 number += 1
-            line = {**line, "doc_id": f"doc_{number}"}
-        key, text = str(line["doc_id"]), json.dumps(line, default=str)
+            line = line.renamed(f"doc_{number}")
         if self._file:
-            self._file.append(key, line["digest"], text)
-        self._lines[key] = text
+            _refuse_mixing(self._file.lines, line.signature, self._file.name)
+            self._file.append(line)
+        self._lines[line.key] = line
 
 
-def line_of(result: EvalResult, doc_id: Any) -> dict[str, Any]:
-    """A document's line in a results file or a checkpoint."""
-    answer = result._match.right.fingerprint if result._match else b""
-    return {
-        results_file.MARK: results_file.VERSION,
-        "doc_id": doc_id,
-        "named": doc_id is not None,
-        "digest": hashlib.sha256(result._reference.fingerprint + answer).hexdigest()[:16],
-        "comparison_result": result.to_dict(),
-    }
+def _refuse_mixing(held: Mapping[str, Line], signature: str, holder: str) -> None:
+    if held and (theirs := next(iter(held.values())).signature) != signature:
+        raise InputError(
+            f"{holder} holds results judged as {theirs}, so one judged as {signature} can't be "
+            "added. Score all the documents again with a new evaluator and results file, or "
+            "finish the run with the version of sted that began it"
+        )

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from sted.accuracy.counts import Counts, total
-from sted.accuracy.grades import EMPTY, RIGHT, WRONG
-from sted.accuracy.plan import MATCH_THRESHOLD
+from sted.accuracy.counts import EMPTY, RIGHT, WRONG, Counts, total
+from sted.accuracy.grading.grades import leaf_score
+from sted.accuracy.policy import MATCH_THRESHOLD
 from sted.metric.align.match import Match
 from sted.metric.align.tree import Node
 
@@ -73,9 +73,8 @@ def _paired(match: Match) -> Headline:
     if _is_absent(left) or _is_absent(right):
         return _one_sided(left, right)
     if match.decision:
-        similarity, matters = match.decision.similarity, match.decision.matters
-        clipped = matters and getattr(left.rule.comparator, "clips", True)
-        return Headline(WRONG if matters else RIGHT, similarity * (not clipped), similarity, weight)
+        counts, score = WRONG if match.decision.matters else RIGHT, leaf_score(left, match.decision)
+        return Headline(counts, score, match.decision.similarity, weight)
     if left.type == "array":
         return _list(match)
     fields, undeclared = _fields(match)
@@ -129,6 +128,7 @@ def _elements(node: Node) -> int:
 
 
 def _is_absent(node: Node) -> bool:
+    """Narrower than empty: to Stickler, a space or an object of nulls is a value."""
     if node.is_leaf:
         return node.value is None or node.value == ""
     return node.is_optional or not node.children

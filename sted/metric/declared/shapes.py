@@ -11,12 +11,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-import pydantic
-from pydantic.fields import FieldInfo
-
 from sted.errors import InputError
 from sted.metric.align.tree import Choice
-from sted.replies.schemas import schema_check
 
 Comparator = Callable[[Any, Any], float]
 
@@ -45,7 +41,7 @@ class Comparable:
 
     comparator: Comparator | None = None
     threshold: float | None = None
-    weight: float | None = None
+    weight: float = 1.0
     clips: bool = True
     annotation: Any = None
 
@@ -64,7 +60,7 @@ class Shape:
     kind: str
     item: "Shape | None" = None
     members: dict[str, "Member"] = field(default_factory=dict)
-    model: type[pydantic.BaseModel] | None = None
+    model: Any = None
 
 
 @dataclass(frozen=True)
@@ -78,15 +74,12 @@ class Member:
 
 
 def is_model(schema: Any) -> bool:
-    return isinstance(schema, type) and (
-        issubclass(schema, pydantic.BaseModel) or dataclasses.is_dataclass(schema)
-    )
+    return isinstance(schema, type) and (_is_pydantic(schema) or dataclasses.is_dataclass(schema))
 
 
 def shape_of(schema: Any) -> Shape:
     """The shape of a model class, of a type such as `list[Model]`, or of a JSON Schema."""
     if isinstance(schema, Mapping):
-        schema_check(schema)  # refuses a bad one
         return _from_json_schema(schema, schema, {})
     if is_model(schema) or typing.get_origin(schema):
         return _from_type(schema, {})
@@ -121,6 +114,10 @@ def fitted(shape: Shape | None, values: Sequence[Any]) -> Shape:
     return Shape(shape.kind, shape.item and fitted(shape.item, items), members, shape.model)
 
 
+def _is_pydantic(model: type) -> bool:
+    return hasattr(model, "model_validate_json")  # asked so, Pydantic need not be imported
+
+
 def _options(value: Any) -> list[Any]:
     if type(value) is Choice:
         return [each for option in value.values for each in _options(option)]
@@ -153,7 +150,7 @@ def _from_type(hint: Any, seen: dict[type, Shape]) -> Shape:
 
 def _from_class(model: Any, seen: dict[type, Shape]) -> Shape:
     shape = seen[model] = Shape("object")
-    if not issubclass(model, pydantic.BaseModel):
+    if not _is_pydantic(model):
         try:
             hints = typing.get_type_hints(model)
         except NameError:  # it names a class that is local to a function
@@ -162,15 +159,17 @@ def _from_class(model: Any, seen: dict[type, Shape]) -> Shape:
             shape.members[each.name] = Member(_from_type(hints.get(each.name, each.type), seen))
         return shape
     model.model_rebuild(raise_errors=False)
-    if issubclass(model, pydantic.RootModel):
+    if model.__pydantic_root_model__:
         vars(shape).update(vars(_from_type(model.model_fields["root"].annotation, seen)))
         return shape
     shape.model = model
-    shape.members.update({name: _member(info, seen) for name, info in model.model_fields.items()})
+    shape.members.update(
+        {key: _member(key, info, seen) for key, info in model.model_fields.items()}
+    )
     return shape
 
 
-def _member(info: FieldInfo, seen: dict[type, Shape]) -> Member:
+def _member(name: str, info: Any, seen: dict[type, Shape]) -> Member:
     comparable = next((each for each in info.metadata if isinstance(each, Comparable)), None)
     names = info.alias, info.validation_alias, info.serialization_alias
 
@@ -183,7 +182,7 @@ def _member(info: FieldInfo, seen: dict[type, Shape]) -> Member:
     return Member(
         _from_type((comparable and comparable.annotation) or info.annotation, seen),
         comparable,
-        tuple(name for name in names if isinstance(name, str)),
+        tuple(dict.fromkeys(each for each in names if isinstance(each, str) and each != name)),
         None if info.is_required() else default,
     )
 

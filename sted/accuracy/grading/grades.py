@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sted.accuracy.counts import Counts, total
+from sted.accuracy.counts import EMPTY, INVENTED, MISSED, RIGHT, WRONG, Counts, total
 from sted.metric.align.match import Match
 from sted.metric.align.tree import Node
 from sted.metric.decision import Decision
-
-RIGHT, WRONG, MISSED = Counts(right=1), Counts(wrong=1), Counts(missed=1)
-INVENTED, EMPTY = Counts(invented=1), Counts(empty=1)
+from sted.metric.declared.plan import Unclipped
+from sted.plain import is_empty
 
 _MISSED = "not in the prediction"
 _INVENTED = "not in the reference"
@@ -32,6 +31,7 @@ class Grade(NamedTuple):
         earned, possible: The leaves' scores and the most that they could be, both weighted.
         similarity: Of a leaf, before its threshold is applied.
         parts: Empty for a leaf, and for a container that a comparator judged whole.
+        sure: False where it is in doubt whether there is a mistake here.
     """
 
     left: Node | None
@@ -42,6 +42,7 @@ class Grade(NamedTuple):
     similarity: float = 0.0
     reason: str = ""
     parts: Sequence[Part] = ()
+    sure: bool = True
 
     @property
     def score(self) -> float | None:
@@ -49,7 +50,7 @@ class Grade(NamedTuple):
         return min(self.earned / self.possible, 1.0) if self.possible else None
 
 
-class Grader:
+class Marker:
     """Grades matches, and remembers the subtrees that needed no alignment."""
 
     def __init__(self) -> None:
@@ -63,10 +64,10 @@ class Grader:
             return self._container(match)
         if match.decision.kind is None and not match.left.rule.comparator:
             return self._all(match.left, RIGHT)
-        return self._decided(reference, match, match.decision)
+        return self._decided(reference, match, match.decision)._replace(sure=match.decision.sure)
 
-    def all_missed(self, reference: Node, reason: str = _MISSED) -> Grade:
-        return self._all(reference, MISSED, reason)
+    def all_missed(self, reference: Node) -> Grade:
+        return self._all(reference, MISSED, _MISSED)
 
     def _container(self, match: Match) -> Grade:
         lefts, rights = match.left.children, match.right.children
@@ -77,11 +78,15 @@ class Grader:
                 parts.append(Part(None, j, self._all(rights[j], INVENTED, key.reason)))
             else:
                 grade = self.grade(lefts[i], below) if below else self._all(lefts[i], RIGHT)
+                if key and not key.sure and not grade.counts.errors:
+                    grade = grade._replace(sure=False)
                 parts.append(Part(i, j, grade))
+        doubted = dict(match.doubted)
         for i in match.left_only:
-            parts.append(Part(i, None, self._all(lefts[i], MISSED, _MISSED)))
+            parts.append(Part(i, None, self.all_missed(lefts[i])._replace(sure=i not in doubted)))
         for j in match.right_only:
-            parts.append(Part(None, j, self._all(rights[j], INVENTED, _INVENTED)))
+            grade = self._all(rights[j], INVENTED, _INVENTED)
+            parts.append(Part(None, j, grade._replace(sure=j not in doubted.values())))
         return _sum(match.left, match.right, parts)
 
     def _decided(self, reference: Node, match: Match, decision: Decision) -> Grade:
@@ -105,11 +110,7 @@ class Grader:
             parts = [Part(None, None, side) for side in sides]
             return Grade(left, right, counts, 0.0, possible, parts=parts)
 
-        if not by_comparator:
-            score = float(not decision.matters)
-        else:
-            clipped = decision.matters and getattr(by_comparator, "clips", True)
-            score = 0.0 if clipped else decision.similarity
+        score = leaf_score(left, decision) if by_comparator else float(not decision.matters)
         shown, counts = (reference, WRONG) if decision.matters else (left, RIGHT)
         return Grade(shown, right, counts, score, 1.0, decision.similarity, decision.reason)
 
@@ -139,12 +140,16 @@ class Grader:
         return grade
 
 
+def leaf_score(reference: Node, decision: Decision) -> float:
+    """The similarity, or 0 for a mistake unless the field keeps its near misses."""
+    clipped = decision.matters and not isinstance(reference.rule.comparator, Unclipped)
+    return 0.0 if clipped else decision.similarity
+
+
 def is_blank(node: Node) -> bool:
-    """Null, blank text, a container of only those, or a field that may be left out."""
-    if node.type == "string":
-        return not node.value.strip()
+    """`is_empty` for a tree, in which a field that may be left out is empty too."""
     if node.is_leaf:
-        return node.type == "null"
+        return is_empty(node.value)
     return node.is_optional or all(map(is_blank, node.children))
 
 
@@ -158,5 +163,8 @@ def _sum(left: Node | None, right: Node | None, parts: list[Part]) -> Grade:
         counts.append(grade.counts)
         earned.append(weight * grade.earned)
         possible.append(weight * grade.possible)
+    mistakes = [grade.sure for _, _, grade in parts if grade.counts.errors]
+    sure = any(mistakes) if mistakes else all(grade.sure for _, _, grade in parts)
     # fsum, so that no order of keys or items can move the last digit.
-    return Grade(left, right, total(counts), math.fsum(earned), math.fsum(possible), parts=parts)
+    sums = math.fsum(earned), math.fsum(possible)
+    return Grade(left, right, total(counts), *sums, parts=parts, sure=sure)

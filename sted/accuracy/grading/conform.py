@@ -3,10 +3,8 @@
 import json
 from typing import Any
 
-import pydantic
-
-from sted.accuracy.shapes import Shape
 from sted.metric.align.tree import Choice
+from sted.metric.declared.shapes import Shape
 from sted.plain import is_empty, printable, to_plain
 
 
@@ -40,11 +38,11 @@ def conform(value: Any, shape: Shape, *, validates: bool) -> Any:
     return named
 
 
-def _validated(value: dict[str, Any], model: type[pydantic.BaseModel]) -> Any:
+def _validated(value: dict[str, Any], model: Any) -> Any:
     try:
         # As JSON, so that a strict model takes a date from its text. A `Choice` has no JSON form.
         return model.model_validate_json(json.dumps(printable(value)))
-    except (pydantic.ValidationError, TypeError):
+    except (ValueError, TypeError):
         return None
 
 

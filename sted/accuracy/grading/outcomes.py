@@ -2,75 +2,54 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sted.accuracy.counts import Counts, total
-from sted.accuracy.grades import Grade, Part
-from sted.accuracy.references import as_written
+from sted.accuracy.grading.grades import Grade, Part
+from sted.accuracy.grading.references import as_written
 from sted.metric.align.tree import Node
 from sted.metric.differences import field_name
 from sted.metric.rules import escape
 from sted.plain import printable
 
-_NON_MATCH_TYPES = {
-    "wrong": "false_discovery",
-    "missed": "false_negative",
-    "invented": "false_alarm",
-}
 
-
-class LeafPlace(NamedTuple):
-    """Where a value is in the reference or, if it is not there, in the prediction.
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Mistake:
+    """One leaf that is wrong, missed or invented.
 
     Attributes:
-        path: A JSON Pointer.
+        path: A JSON Pointer in the reference, whose last steps for an invented leaf are its own.
+        predicted_path: One in the prediction; None for a missed leaf.
         field: A pattern, as in rules.
-        indexed: As Stickler writes it, such as `items[0].sku`.
+        indexed: The path as Stickler writes it, such as `items[0].sku`.
+        sure: False where it is in doubt whether this is a mistake.
     """
 
-    path: str = ""
-    field: str = ""
-    indexed: str = ""
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """One leaf that is wrong, missed or invented."""
-
-    place: LeafPlace
-    grade: Grade
-
-    @property
-    def kind(self) -> str:
-        counts = self.grade.counts
-        return "wrong" if counts.wrong else "missed" if counts.missed else "invented"
+    path: str
+    predicted_path: str | None
+    field: str
+    indexed: str
+    kind: Literal["wrong", "missed", "invented"]
+    expected: Any
+    predicted: Any
+    similarity: float
+    reason: str
+    sure: bool
 
     def to_dict(self) -> dict[str, Any]:
-        left, right = (
-            node and printable(as_written(node)) for node in (self.grade.left, self.grade.right)
-        )
-        return {
-            "path": self.place.path,
-            "field": self.place.field,
-            "kind": self.kind,
-            "expected": left,
-            "predicted": right,
-            "reason": self.grade.reason,
-        }
-
-    def to_non_match(self) -> dict[str, Any]:
-        plain = self.to_dict()
-        return {
-            "field_path": self.place.indexed,
-            "non_match_type": _NON_MATCH_TYPES[self.kind],
-            "ground_truth_value": plain["expected"],
-            "prediction_value": plain["predicted"],
-            "similarity_score": self.grade.similarity,
-            "reason": self.grade.reason,
-        }
+        names = "path predicted_path field kind expected predicted reason sure"
+        return {name: getattr(self, name) for name in names.split()}
 
 
-class FieldResult(NamedTuple):
+class _Place(NamedTuple):
+    path: str = ""
+    predicted_path: str = ""
+    field: str = ""
+    indexed: str = ""
+    sure: bool = True
+
+
+class FieldGrade(NamedTuple):
     """All the values of one field in one document.
 
     Attributes:
@@ -83,13 +62,25 @@ class FieldResult(NamedTuple):
     similarity: float | None
 
 
-def mistakes(grade: Grade, place: LeafPlace = LeafPlace()) -> Iterator[Mistake]:  # noqa: B008
+def mistakes(grade: Grade, place: _Place = _Place()) -> Iterator[Mistake]:  # noqa: B008
+    place = place._replace(sure=place.sure and grade.sure)
     if not grade.parts and grade.counts.errors:
-        yield Mistake(place, grade)
+        counts = grade.counts
+        yield Mistake(
+            path=place.path,
+            predicted_path=None if counts.missed else place.predicted_path,
+            field=place.field,
+            indexed=place.indexed,
+            kind="wrong" if counts.wrong else "missed" if counts.missed else "invented",
+            expected=grade.left and printable(as_written(grade.left)),
+            predicted=grade.right and printable(as_written(grade.right)),
+            similarity=grade.similarity,
+            reason=grade.reason,
+            sure=place.sure,
+        )
     for part in grade.parts:
         if part.grade.counts.errors:
-            step = _step(grade, part)
-            yield from mistakes(part.grade, _below(place, *step) if step else place)
+            yield from mistakes(part.grade, _below(place, grade, part))
 
 
 def leaf_counts(grade: Grade) -> dict[str, Counts]:
@@ -106,7 +97,7 @@ def leaf_counts(grade: Grade) -> dict[str, Counts]:
     return {field: total(counts) for field, counts in found.items()}
 
 
-def field_results(root: Grade) -> dict[tuple[str, ...], FieldResult]:
+def field_grades(root: Grade) -> dict[tuple[str, ...], FieldGrade]:
     """Each field at every depth, by the keys that lead to it; an array's items are pooled."""
     found: dict[tuple[str, ...], list[Grade]] = {}
 
@@ -122,15 +113,15 @@ def field_results(root: Grade) -> dict[tuple[str, ...], FieldResult]:
     return {keys: _pooled(grades) for keys, grades in found.items()}
 
 
-def _pooled(grades: list[Grade]) -> FieldResult:
+def _pooled(grades: list[Grade]) -> FieldGrade:
     counts = total(grade.counts for grade in grades)
     possible = sum(grade.possible for grade in grades)
     if not possible:
-        return FieldResult(counts, None, None)
+        return FieldGrade(counts, None, None)
     score = min(sum(grade.earned for grade in grades) / possible, 1.0)
     if any(grade.parts for grade in grades):
-        return FieldResult(counts, score, score)
-    return FieldResult(counts, score, sum(grade.similarity for grade in grades) / possible)
+        return FieldGrade(counts, score, score)
+    return FieldGrade(counts, score, sum(grade.similarity for grade in grades) / possible)
 
 
 def _step(grade: Grade, part: Part) -> tuple[Node, int] | None:
@@ -142,11 +133,19 @@ def _step(grade: Grade, part: Part) -> tuple[Node, int] | None:
     return None
 
 
-def _below(place: LeafPlace, container: Node, at: int) -> LeafPlace:
+def _below(place: _Place, grade: Grade, part: Part) -> _Place:
+    if (step := _step(grade, part)) is None:
+        return place
+    container, at = step
     steps = container.place(at)
+    own = grade.right.place(part.right) if grade.right and part.right is not None else ()
     if container.type == "array":
         indexed = place.indexed + "".join(f"[{step}]" for step in steps)
     else:
         indexed = ".".join([place.indexed, *steps] if place.indexed else steps)
-    pointer = "/".join([place.path, *map(escape, steps)])
-    return LeafPlace(pointer, f"{place.field}/{field_name(container, at)}", indexed)
+    return place._replace(
+        path="/".join([place.path, *map(escape, steps)]),
+        predicted_path="/".join([place.predicted_path, *map(escape, own)]),
+        field=f"{place.field}/{field_name(container, at)}",
+        indexed=indexed,
+    )

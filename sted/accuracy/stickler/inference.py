@@ -4,15 +4,7 @@ import re
 from typing import NamedTuple
 
 from sted.accuracy import comparators
-from sted.accuracy.shapes import Comparator
-
-
-class Judging(NamedTuple):
-    """How a field is judged. Without a comparator, that is as `sted.compare` would."""
-
-    comparator: Comparator | None = None
-    threshold: float | None = None
-    clips: bool = True
+from sted.metric.declared.plan import Judging
 
 
 class NameRow(NamedTuple):

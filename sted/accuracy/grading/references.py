@@ -17,34 +17,36 @@ ANY, OPTIONAL = "$any", "$optional"
 _OBJECT = re.compile(r'\{\s*"[^"\n]{1,200}"\s*:')
 
 
-def read_reference(reference: Any, *, text: bool = False) -> Any:
+def read_reference(reference: Any, reading: Reading) -> Any:
     """A JSON value, its text, a dataclass or a model as a plain value that may hold `Choice`s.
 
-    Text that holds no JSON is itself the answer, such as a class label; with `text`, any is.
+    Text that holds no JSON is itself the answer, such as a class label.
     """
-    if text and isinstance(reference, str):
-        return reference.strip()
     try:
-        plain = _from_text(reference) if isinstance(reference, str) else to_plain(reference)
+        if isinstance(reference, str):
+            reference = reference.lstrip("\ufeff").strip()
+            syntax = "json" if reference.startswith(("{", "[")) else reading.reply
+            if not (reading.text or _is_plain_text(reference, syntax)):
+                reference = parse(reference, lenient=True)
+        return _with_choices(to_plain(reference), "")
     except InvalidOutput as error:
         raise InputError(f"the reference can't be read: {error.reason}") from None
-    return _with_choices(plain, "")
 
 
 def read_prediction(run: Run, reading: Reading, reference: Any) -> Any:
-    """The run's answer, read in the way that its reference suggests.
+    """The run's answer. Where the reference is a single value, plain text is an answer too.
 
     Raises:
         InvalidOutput: The run holds no usable answer.
     """
-    if type(reference) is Choice and reference.values:
-        reference = reference.values[0]
-    if type(reference) is dict and ("error" in reference or "Error" in reference):
-        reading = dataclasses.replace(reading, keep_errors=True)
-    elif type(reference) is str and isinstance(run.output, str):
-        holds_json = run.output.lstrip().startswith(('"', "{", "```"))
-        reading = reading if holds_json else dataclasses.replace(reading, text=True)
-    return read_answer(run, reading)
+    is_bare = not isinstance(first_option(reference), dict | list)
+    if is_bare and isinstance(run.output, str) and _is_plain_text(run.output, reading.reply):
+        reading = dataclasses.replace(reading, text=True, reply="json")
+    return read_answer(dataclasses.replace(run, expected=first_option(reference)), reading)
+
+
+def first_option(reference: Any) -> Any:
+    return reference.values[0] if type(reference) is Choice and reference.values else reference
 
 
 def as_written(node: Node) -> Any:
@@ -59,17 +61,19 @@ def as_written(node: Node) -> Any:
     return values[0] if len(values) == 1 else {ANY: values}
 
 
-def _from_text(text: str) -> Any:
-    text = text.lstrip("\ufeff").strip()
-    is_prose = " " in text and not text.startswith(("{", "[", '"', "```"))
+def _is_plain_text(text: str, syntax: str) -> bool:
+    text = text.strip()
+    if _OBJECT.match(text.lstrip("[ \n")):
+        return False
+    starts_as_json = text.startswith(("{", "[", "```")) or (text[:1] == text[-1:] == '"')
     # In prose only an object counts: "see [1]" is a label, not a list.
-    if not is_prose or _OBJECT.search(text):
-        try:
-            return parse(text, lenient=True)
-        except InvalidOutput as error:
-            if error.kind != "no_json":
-                raise
-    return to_plain(text)
+    if syntax == "json" and " " in text and not (starts_as_json or _OBJECT.search(text)):
+        return True
+    try:
+        parse(text, lenient=True)
+    except InvalidOutput as error:
+        return error.kind == "no_json"
+    return False
 
 
 def _with_choices(value: Any, pointer: str) -> Any:
