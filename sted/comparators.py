@@ -12,6 +12,7 @@ from sted.accuracy.comparators import (
     PhoneComparator,
     SemanticComparator,
 )
+from sted.review.comparator import LLMComparator
 
 __all__ = [
     "ANLSStarComparator",
@@ -19,6 +20,7 @@ __all__ = [
     "DateComparator",
     "ExactComparator",
     "FuzzyComparator",
+    "LLMComparator",
     "LevenshteinComparator",
     "NormalizedComparator",
     "NumericComparator",

@@ -8,18 +8,21 @@ import click
 
 from sted.cli.log_options import Command, with_options
 
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OPTIONS = [
-    click.option(
-        "--rules",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="A YAML or JSON file of rules by path.",
-    ),
+    click.option("--rules", type=_FILE, help="A YAML or JSON file of rules by path."),
     click.option("--strict", is_flag=True, help="A renamed key or a retyped value is broken."),
     click.option("--fast", is_flag=True, help="Skip the judge; more rewordings count as changes."),
     click.option("--lexical", is_flag=True, help="Use no model and no network."),
     click.option("--paper", is_flag=True, help="Score with the STED paper's formulas."),
     click.option("--embedder", metavar="NAME", help="A model, folder, bedrock:ID or openai:NAME."),
     click.option("--judge", metavar="NAME", help="An entailment model or folder."),
+    click.option(
+        "--escalate",
+        metavar="MODEL",
+        help="Put the unsure pairs to a model of `sted sample`, or a larger entailment model.",
+    ),
+    click.option("--decisions", type=_FILE, help="Apply the answers that `sted review` saved."),
 ]
 
 
@@ -40,6 +43,13 @@ def metric_options(command: Command) -> Command:
             raise click.UsageError("--fast, --lexical and --paper use no judge; leave out --judge")
         if paper:
             chosen["formulas"] = "paper"
+        decisions, escalate = kwargs.pop("decisions"), kwargs.pop("escalate")
+        if decisions or escalate:
+            from sted.review import Decisions, Escalation
+
+            # A person's answer comes first, so that no call is paid for on its pair.
+            kinds = (Decisions, decisions), (Escalation, escalate)
+            chosen["settlers"] = tuple(kind(given) for kind, given in kinds if given)
         preset: Any = Settings.lexical if lexical else Settings.fast if fast or paper else Settings
         kwargs["rules"] = as_rules(kwargs["rules"])
         return command(*args, settings=preset(**chosen), **kwargs)

@@ -1,0 +1,124 @@
+"""Finding a log's unsure pairs, and how far each could move its figures."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Unpack
+
+from sted.agreement.correctness import mark_prompts
+from sted.agreement.dispatch import batches
+from sted.agreement.job import Job, read_prompt
+from sted.agreement.measure import Options, Progress, plan_job
+from sted.agreement.pairs import Outcomes, pairs_of
+from sted.logs.grouping import group_runs
+from sted.logs.read import read_log
+from sted.logs.run import Run
+from sted.metric.align.engine import Engine
+from sted.metric.align.match import Match
+from sted.metric.differences import field_name
+from sted.metric.rules import RulesLike
+from sted.metric.settings import Settings
+from sted.notes import Note, warn_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doubt:
+    """Two texts, or two keys, of which it is unsure whether they say the same.
+
+    Attributes:
+        field, prompt_id: Where they were first met; `key` is the name that they stand under.
+        same: The verdict as it stands.
+        stake: Its part of the agreement and the accuracy that hang on unsure verdicts, as a mean
+            over all prompts; 0 where the runs surely differ elsewhere.
+    """
+
+    left: str
+    right: str
+    are_keys: bool
+    field: str
+    key: str
+    prompt_id: str
+    same: bool
+    stake: float
+
+
+class _Open(NamedTuple):
+    texts: tuple[str, ...]
+    are_keys: bool
+    field: str
+    key: str
+    same: bool
+
+
+def doubts(
+    runs: Any, rules: RulesLike = None, settings: Settings | None = None, **options: Unpack[Options]
+) -> list[Doubt]:
+    """A log's unsure pairs, the most at stake first. The arguments are `sted.consistency`'s."""
+    job, log = plan_job(rules, settings, options)
+    notes: list[Note] = []
+    found = find_doubts(read_log(runs, log, notes=notes), job, notes)
+    warn_of(notes)
+    return found
+
+
+def find_doubts(
+    runs: Iterable[Run], job: Job, notes: list[Note], progress: Progress = lambda _: None
+) -> list[Doubt]:
+    first: dict[tuple[str, ...], tuple[_Open, str]] = {}
+    stakes: dict[tuple[str, ...], float] = {}
+    n_prompts = 0
+    for batch in batches(group_runs(job.survey.watch(runs), notes), len):
+        for prompt_id, match, stake in _stakes(batch, job):
+            found = {each.texts: each for each in _open_pairs(match, "")}
+            for texts, each in found.items():
+                first.setdefault(texts, (each, prompt_id))
+                stakes[texts] = stakes.get(texts, 0) + stake / len(found)
+        n_prompts += len(batch)
+        progress(f"compared the runs of {n_prompts:,} prompts")
+    ranked = sorted(first.values(), key=lambda each: (-stakes[each[0].texts], each[0].texts))
+    return [
+        Doubt(
+            left=each.texts[0],
+            right=each.texts[1],
+            are_keys=each.are_keys,
+            field=each.field,
+            key=each.key,
+            prompt_id=prompt_id,
+            same=each.same,
+            stake=stakes[each.texts] / n_prompts,
+        )
+        for each, prompt_id in ranked
+    ]
+
+
+def _stakes(batch: Sequence[Sequence[Run]], job: Job) -> Iterator[tuple[str, Match, float]]:
+    """Each alignment, with the share of its prompt's figure that is open with it."""
+    outcomes = Outcomes(Engine(job.settings, job.rules))
+    prompts = [read_prompt(runs, job.reading, outcomes.engine.forest) for runs in batch]
+    weights = [pairs_of(Counter(filter(None, each.trees))).weights for each in prompts]
+    outcomes.prepare(pair for each in weights for pair in each)
+    marks = mark_prompts(prompts, job, outcomes.engine, by_field=False)
+    for prompt, pairs, mark in zip(prompts, weights, marks, strict=True):
+        prompt_id, n_pairs = (
+            prompt.logged[0].prompt_id,
+            len(prompt.runs) * (len(prompt.runs) - 1) / 2,
+        )
+        for pair, weight in pairs.items():
+            if (outcome := outcomes.of(*pair)).match:
+                yield prompt_id, outcome.match, 0 if outcome.surely else weight / n_pairs
+        for graded in filter(None, mark.grades):
+            if graded.match:
+                yield prompt_id, graded.match, 0 if graded.sure else 1 / mark.graded
+
+
+def _open_pairs(match: Match, field: str) -> Iterator[_Open]:
+    left, right, decision = match.left, match.right, match.decision
+    if decision and not decision.sure and left.type == right.type == "string":
+        texts = tuple(sorted((left.value, right.value)))
+        yield _Open(texts, False, field, left.key, not decision.matters)
+    renamed = [(i, j, not key.matters) for i, j, _, key in match.links if key and not key.sure]
+    for i, j, same in [*renamed, *((i, j, False) for i, j in match.doubted)]:
+        yield _Open(tuple(sorted((left.keys[i], right.keys[j]))), True, field, "key", same)
+    for i, _, below, _ in match.links:
+        if below:
+            yield from _open_pairs(below, f"{field}/{field_name(left, i)}")
