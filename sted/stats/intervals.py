@@ -1,12 +1,13 @@
-"""95% intervals for figures that lie between 0 and 1.
+"""95% intervals, in closed form.
 
-All are score intervals in closed form, which reduce to Wilson's on values of 0 and 1. Unlike a
-bootstrap, they keep their width when every value seen is the same. docs/statistics.md has the
-measured coverage.
+Those for figures from 0 to 1 are score intervals, which reduce to Wilson's on values of 0 and 1.
+Unlike a bootstrap, they keep their width when every value seen is the same. docs/statistics.md has
+the measured coverage.
 """
 
 import math
 
+import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaincinv, ndtr, ndtri, stdtrit
 
@@ -103,6 +104,23 @@ def difference_interval(differences: Floats) -> Interval:
     error = math.sqrt(total((differences - mean) ** 2) / (n - 1) / n)
     half = max(float(stdtrit(n - 1, 1 - ALPHA / 2)) * error, _unseen_share(n))
     return max(mean - half, -1.0), min(mean + half, 1.0)
+
+
+def amount_interval(amounts: ArrayLike) -> Interval | None:
+    """Returns the interval for a mean of tokens, time or money over prompts; None below two.
+
+    It is Student's on a log scale, so it reaches further up than down, as such amounts do.
+    """
+    array = np.asarray(amounts, dtype=float)
+    n = array.size
+    if n < 2:
+        return None
+    mean = total(array) / n
+    if mean <= 0:
+        return mean, mean
+    error = math.sqrt(total((array / mean - 1) ** 2) / (n - 1) / n)
+    reach = math.exp(float(stdtrit(n - 1, 1 - ALPHA / 2)) * error)
+    return mean / reach, mean * reach
 
 
 def interval_from_moments(

@@ -1,8 +1,15 @@
-"""pass^k: the chance that k runs of a prompt all succeed."""
+"""The chance that all, or any, of k runs of a prompt succeed."""
 
 import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from sted.errors import InputError
+
+Kind = TypeVar("Kind")
+
+KS = (*range(1, 11), 15, 20, 30, 50, 100)
 
 
 def pass_k(successes: int, trials: int, k: int) -> float | None:
@@ -17,3 +24,29 @@ def pass_k(successes: int, trials: int, k: int) -> float | None:
             f"got k={k} and {successes} of {trials}."
         )
     return math.comb(successes, k) / math.comb(trials, k) if k <= trials else None
+
+
+def pass_at_k(successes: int, trials: int, k: int) -> float | None:
+    """Returns one prompt's pass@k, the chance that not all of `k` runs fail."""
+    all_fail = pass_k(trials - successes, trials, k)
+    return None if all_fail is None else 1 - all_fail
+
+
+def by_k(
+    kinds: Counter[Kind], chance: Callable[[Kind, int], float | None], ks: Iterable[int] = KS
+) -> dict[int, Counter[float]]:
+    """Returns the prompts with each chance, for each k that half the prompts have runs for.
+
+    Args:
+        kinds: How many prompts there are of each kind, such as `(successes, trials)`.
+        chance: That of a kind of prompt at k; None if it has too few runs.
+    """
+    found = {}
+    for k in ks:
+        prompts: Counter[float] = Counter()
+        for kind, times in kinds.items():
+            if (value := chance(kind, k)) is not None:
+                prompts[value] += times
+        if prompts and 2 * prompts.total() >= kinds.total():
+            found[k] = prompts
+    return found

@@ -17,6 +17,7 @@ RUN_COUNTS = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
 # The intervals' coverage is measured from this many prompts up.
 FEWEST_PROMPTS = 10
 _MOST_PROMPTS = 10**12
+_MARGIN_Z = 1.3  # in simulation, a margin is then met at least 9 times in 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,22 +150,17 @@ def _moments(values: Floats, copies: Floats) -> tuple[float, ...]:
     return pairs / (n * (n - 1)), square, sharing, apart, n
 
 
-def _cautious(variance: float, worst: float, pilot: int) -> float:
-    """A variance that the pilot is unlikely to have understated.
-
-    It adds one prompt as far out as a prompt can be, and a margin that shrinks as pilots grow.
-    """
-    return min((variance * pilot + worst) / (pilot + 1) * (1 + math.sqrt(1 / pilot)), 0.25)
-
-
 def _for_margin(components: Components, runs: int, margin: float) -> int:
-    mean, pilot = components.mean, components.prompts
-    variance = components.between + components.within(runs)
-    variance = _cautious(variance, max(mean, 1 - mean) ** 2, pilot)
-    # Only a mean this far from the ends can have that variance.
-    mean = min(max(mean, 1 - mean), 0.5 + math.sqrt(0.25 - variance))
+    seen = components.between + components.within(runs)
+    furthest = max(components.mean, 1 - components.mean)
 
     def narrow_enough(prompts: int) -> bool:
+        # Where a few prompts hold the trouble, the pilot may have met too few of them and the
+        # measurement may meet too many. This is the score bound on the variance for that case.
+        luck = _MARGIN_Z * furthest * math.sqrt(1 / components.prompts + 1 / prompts) / 2
+        variance = min((luck + math.sqrt(luck**2 + seen)) ** 2, 0.25)
+        # Only a mean this far from the ends can have that variance.
+        mean = min(furthest, 0.5 + math.sqrt(0.25 - variance))
         low, high = interval_from_moments(mean, variance, prompts)
         return high - low <= 2 * margin
 
@@ -172,7 +168,10 @@ def _for_margin(components: Components, runs: int, margin: float) -> int:
 
 
 def _for_change(components: Components, runs: int, change: float, power: float) -> int:
-    within = _cautious(components.within(runs), 0.25, components.prompts)
+    # In case the pilot was lucky: one more prompt at its worst, and an allowance that shrinks.
+    pilot = components.prompts
+    within = (components.within(runs) * pilot + 0.25) / (pilot + 1)
+    within = min(within * (1 + math.sqrt(1 / pilot)), 0.25)
     # A pilot can't show how a change will fall. The hard case is a few prompts that break outright.
     variance = 2 * within + change * (1 - change)
     return max(prompts_for_power(change, variance, power), FEWEST_PROMPTS)

@@ -1,0 +1,59 @@
+"""How a prompt's runs are spread over answers, and who wins a vote among some of them."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from sted.stats.arrays import Floats
+
+MOST_VOTERS = 25
+
+
+def entropy(sizes: Sequence[int]) -> float:
+    """Returns the entropy, in nats, of answers that were given `sizes` times each."""
+    runs = sum(sizes)
+    return math.fsum([size / runs * math.log(runs / size) for size in sizes])
+
+
+@lru_cache(maxsize=4096)
+def win_chances(size: int, rivals: tuple[int, ...], runs: int) -> Floats:
+    """Returns the chance that an answer gets the most votes among k of a prompt's runs.
+
+    Every way to choose the k is counted, which estimates a vote of k fresh runs without bias.
+    Ties fall by lot.
+
+    Args:
+        size: The runs that gave the answer.
+        rivals: The runs that gave each other answer.
+        runs: All runs; those that gave no answer abstain.
+
+    Returns:
+        The chance for each k from 0 to `runs`, or to `MOST_VOTERS`.
+    """
+    most = min(runs, MOST_VOTERS)
+    wins = np.zeros(most + 1)
+    for votes in range(1, min(size, most) + 1):
+        able = [rival for rival in rivals if rival >= votes]
+        wins[votes:] += float(math.comb(size, votes)) * _ways_to_hold(
+            votes, able, runs - size - sum(able), most - votes
+        )
+    return wins / _choices(runs, most)
+
+
+def _ways_to_hold(votes: int, rivals: list[int], harmless: int, most: int) -> Floats:
+    """The ways to draw 0 to `most` other runs so that no rival passes `votes`; a tie is shared."""
+    # ways[drawn, tied] counts the draws in which `tied` rivals have exactly `votes`.
+    ways = np.zeros((most + 1, most // votes + 1))
+    ways[:, 0] = _choices(harmless, most)
+    for rival in rivals:
+        before = ways.copy()
+        for drawn in range(1, min(votes, most + 1)):
+            ways[drawn:] += float(math.comb(rival, drawn)) * before[:-drawn]
+        ways[votes:, 1:] += float(math.comb(rival, votes)) * before[:-votes, :-1]
+    return ways @ (1 / np.arange(1, ways.shape[1] + 1))
+
+
+def _choices(runs: int, most: int) -> Floats:
+    return np.array([float(math.comb(runs, k)) for k in range(most + 1)])
