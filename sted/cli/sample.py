@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from sted.cli.output import tell
 from sted.errors import InputError, ModelUnavailable
 
 
@@ -18,7 +19,8 @@ from sted.errors import InputError, ModelUnavailable
     "--model",
     required=True,
     metavar="PROVIDER:NAME",
-    help="bedrock:ID, openai:NAME, local:NAME, python:MODULE:FUNCTION or shell:COMMAND.",
+    help="bedrock:ID, openai:NAME, openai-responses:NAME, local:NAME, python:MODULE:FUNCTION "
+    "or shell:COMMAND.",
 )
 @click.option(
     "-n", "--runs", default=10, show_default=True, help="For each prompt and temperature."
@@ -40,6 +42,7 @@ from sted.errors import InputError, ModelUnavailable
 @click.option(
     "--base-url", metavar="URL", help="An OpenAI-compatible server, or a Bedrock endpoint."
 )
+@click.option("--header", multiple=True, metavar="'NAME: VALUE'", help="For a service; not stored.")
 @click.option("--name", help="What the file calls the model.")
 @click.option("--concurrency", type=int, help="Calls at once (4), or a local model's batch (32).")
 @click.option(
@@ -48,14 +51,23 @@ from sted.errors import InputError, ModelUnavailable
 @click.option(
     "--retries", default=4, show_default=True, help="Of a request, by the provider's SDK."
 )
+@click.option(
+    "--retry-failed", is_flag=True, help="Also repeat calls that timed out or raised an error."
+)
 @click.option("--dry-run", is_flag=True, help="Say how many calls it would make, and stop.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
-def command(temperature: tuple[str, ...], extra: str | None, as_json: bool, **options: Any) -> None:
+def command(
+    temperature: tuple[str, ...],
+    extra: str | None,
+    header: tuple[str, ...],
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Run each prompt several times, into a file of runs.
 
     PROMPTS is JSON Lines, JSON, CSV, or a .txt file with a prompt a line. Run the same command
-    again to resume: finished runs are kept, and failed calls are tried again. Keys come from the
-    environment, as the provider's SDK reads them.
+    again to resume: finished runs are kept, and calls that the model never saw are tried again.
+    Keys come from the environment, as the provider's SDK reads them.
     """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -75,12 +87,12 @@ def command(temperature: tuple[str, ...], extra: str | None, as_json: bool, **op
         result = sample(
             temperature=",".join(temperature) if temperature else "default",
             extra=settings,
+            headers={name.strip(): value for name, _, value in (h.partition(":") for h in header)},
             progress=lambda made, total: bar.update(task, completed=made, total=total),
             **options,
         )
 
-    for warning in result.warnings:
-        click.echo(f"warning: {warning}", err=True)
+    tell(result.warnings, "warning: ")
     click.echo(json.dumps(result.to_dict(), indent=2) if as_json else result.summary())
     if result.dry_run:
         return

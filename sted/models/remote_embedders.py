@@ -1,7 +1,6 @@
 """Embedding services: Amazon Bedrock, OpenAI, and servers that copy OpenAI's API."""
 
 import json
-import os
 from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -11,12 +10,13 @@ import numpy as np
 
 from sted.errors import ModelUnavailable, StedError
 from sted.extras import require
+from sted.models.openai_client import Server
 from sted.models.tokens import encodable
 
 # Both services take 8,192 tokens a text. A token is at least a byte, and a character at most four.
 _WINDOW_BYTES = 8000
 _OPENAI_REQUEST_BYTES = 250_000  # of 300,000 tokens
-_OPENAI_REQUEST_TEXTS = 256
+_OPENAI_REQUEST_TEXTS = 100  # the most that Gemini takes
 _BEDROCK_CALLS_AT_ONCE = 8
 
 
@@ -84,10 +84,7 @@ class OpenAIEncoder(_Service):
 
     @cached_property
     def _client(self) -> Any:
-        # The client insists on a key, though a local server seldom has one.
-        key = os.environ.get("OPENAI_API_KEY") or ("none" if self._address else None)
-        openai = require("openai", "openai")
-        return openai.OpenAI(api_key=key, base_url=self._address or None, timeout=120)
+        return Server(self._address).client(timeout=120, retries=2, headers={})
 
     def _call(self, texts: list[str]) -> list[list[float]]:
         longest = max(len(text.encode()) for text in texts)
@@ -98,8 +95,8 @@ class OpenAIEncoder(_Service):
             reply = self._client.embeddings.create(
                 model=self._model, input=batch, encoding_format="float"
             )
-            by_index = {item.index: item.embedding for item in reply.data}
-            if by_index.keys() != set(range(len(batch))):
+            by_index = {item.index or 0: item.embedding for item in reply.data}  # Gemini omits a 0
+            if len(reply.data) != len(batch) or by_index.keys() != set(range(len(batch))):
                 raise ValueError(
                     f"the reply doesn't hold one vector for each of {len(batch)} texts"
                 )

@@ -1,14 +1,21 @@
 """Amazon Bedrock's Converse API."""
 
+import itertools
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import Any
 
-from sted.errors import ModelUnavailable
+from sted.errors import InputError, ModelUnavailable, Outage
 from sted.extras import require
 from sted.replies.bodies import Reply, dig, read_bedrock_converse
-from sted.sampling.calls import DEFAULT_WORKERS, Call, Provider, failed
-from sted.sampling.faults import judge_error
+from sted.sampling.calls import DEFAULT_WORKERS, Call, Prompt, Provider, failed
+from sted.sampling.faults import judge_error, judge_reply
+from sted.sampling.messages import Part, Turn, data_in, parts_of
+from sted.sampling.schemas import BEDROCK
+
+_DOCUMENTS = ("pdf", "csv", "doc", "docx", "xls", "xlsx", "html", "txt", "md")
 
 
 class Bedrock(Provider):
@@ -17,6 +24,11 @@ class Bedrock(Provider):
     _client: Any = None
 
     def open(self, calls: Sequence[Call]) -> None:
+        for prompt in {id(call.prompt): call.prompt for call in calls}.values():
+            try:
+                _messages(prompt)  # what Bedrock can't take must show before any call is paid for
+            except InputError as error:
+                raise InputError(f"prompt {prompt.id!r}: {error}") from None
         boto3 = require("boto3", "bedrock")
         self._errors = require("botocore.exceptions", "bedrock")
         config = require("botocore.config", "bedrock").Config(
@@ -37,39 +49,13 @@ class Bedrock(Provider):
             raise ModelUnavailable("there is no AWS region: set AWS_DEFAULT_REGION") from None
         except (self._errors.BotoCoreError, self._errors.ClientError, ValueError) as error:
             raise ModelUnavailable(f"can't make a Bedrock client: {error}") from None
+        self._client.meta.events.register("before-call.bedrock-runtime", self._add_headers)
         if calls[0].seed is not None:
-            self.warnings.append("Bedrock takes no seed, so none was sent")
+            self.warn("Bedrock takes no seed, so none was sent")
 
     def close(self) -> None:
         if self._client is not None:
             self._client.close()
-
-    def _request(self, call: Call) -> dict[str, Any]:
-        prompt = call.prompt
-        inference = {
-            "temperature": call.temperature,
-            "topP": self.options.top_p,
-            "maxTokens": self.options.max_tokens,
-        }
-        request = {
-            "modelId": self.target,
-            "messages": [
-                {"role": turn["role"], "content": [{"text": turn["content"]}]}
-                for turn in prompt.messages
-            ],
-            "system": prompt.system and [{"text": prompt.system}],
-            "inferenceConfig": {
-                key: value for key, value in inference.items() if value is not None
-            },
-            "toolConfig": prompt.tools and {"tools": [_tool(tool) for tool in prompt.tools]},
-            "additionalModelRequestFields": dict(self.options.extra),
-        }
-        if prompt.schema is not None:
-            structure = {"jsonSchema": {"name": "answer", "schema": json.dumps(prompt.schema)}}
-            request["outputConfig"] = {
-                "textFormat": {"type": "json_schema", "structure": structure}
-            }
-        return {key: value for key, value in request.items() if value}
 
     def answer(self, call: Call) -> Reply:
         errors = self._errors
@@ -81,7 +67,7 @@ class Bedrock(Provider):
             )
             status = dig(error.response, "ResponseMetadata", "HTTPStatusCode")
             return judge_error(status, said, self.options.extra)
-        except (errors.ReadTimeoutError, errors.ConnectTimeoutError) as error:
+        except errors.ReadTimeoutError as error:
             return failed(f"the call timed out: {error}")
         except (errors.NoCredentialsError, errors.CredentialRetrievalError) as error:
             raise ModelUnavailable(f"there are no AWS credentials: {error}") from None
@@ -91,9 +77,85 @@ class Bedrock(Provider):
             errors.SSLError,
         ) as error:
             raise ModelUnavailable(f"can't reach Bedrock: {error}") from None
-        return read_bedrock_converse(body)
+        except (errors.ConnectionError, errors.HTTPClientError) as error:
+            return failed(f"the connection broke: {error}", Outage)
+        return judge_reply(read_bedrock_converse(body))
+
+    def _add_headers(self, params: dict[str, Any], **_: Any) -> None:
+        params["headers"].update(self.options.headers)
+
+    def _request(self, call: Call) -> dict[str, Any]:
+        schema = call.prompt.schema
+        fitted = None if schema is None else self.fit(schema, BEDROCK)
+        prompt = call.prompt.telling(fitted)
+        inference = {
+            "temperature": call.temperature,
+            "topP": self.options.top_p,
+            "maxTokens": self.options.max_tokens,
+        }
+        request = {
+            "modelId": self.target,
+            "messages": _messages(prompt),
+            "system": prompt.system and [{"text": prompt.system}],
+            "inferenceConfig": {
+                key: value for key, value in inference.items() if value is not None
+            },
+            "toolConfig": prompt.tools and {"tools": [self._tool(tool) for tool in prompt.tools]},
+            "additionalModelRequestFields": dict(self.options.extra),
+        }
+        if fitted and fitted.enforced:
+            structure = {"jsonSchema": {"name": "answer", "schema": json.dumps(fitted.enforced)}}
+            request["outputConfig"] = {
+                "textFormat": {"type": "json_schema", "structure": structure}
+            }
+        return {key: value for key, value in request.items() if value}
+
+    def _tool(self, tool: dict[str, Any]) -> dict[str, Any]:
+        tool = self.fit_tool(tool, BEDROCK)
+        named = {key: value for key, value in tool.items() if key != "parameters"}
+        return {"toolSpec": {**named, "inputSchema": {"json": tool["parameters"]}}}
 
 
-def _tool(tool: dict[str, Any]) -> dict[str, Any]:
-    named = {key: value for key, value in tool.items() if key != "parameters"}
-    return {"toolSpec": {**named, "inputSchema": {"json": tool["parameters"]}}}
+def _messages(prompt: Prompt) -> list[dict[str, Any]]:
+    """Turns must alternate, and tools' results are the user's."""
+    if not prompt.tools and any(turn["role"] == "tool" for turn in prompt.messages):
+        raise InputError("Bedrock takes earlier tool results only together with 'tools'")
+    numbers = itertools.count(1)
+    sides = itertools.groupby(prompt.messages, lambda turn: turn["role"] == "assistant")
+    return [
+        {
+            "role": "assistant" if is_model else "user",
+            "content": [block for turn in turns for block in _blocks(turn, numbers)],
+        }
+        for is_model, turns in sides
+    ]
+
+
+def _blocks(turn: Turn, numbers: Iterator[int]) -> Iterator[dict[str, Any]]:
+    if turn["role"] == "tool":
+        content = [{"text": turn["content"]}]
+        yield {"toolResult": {"toolUseId": turn["tool_call_id"], "content": content}}
+        return
+    yield from (_block(part, numbers) for part in parts_of(turn))
+    for call in turn.get("tool_calls", ()):
+        name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
+        yield {"toolUse": {"toolUseId": call["id"], "name": name, "input": arguments}}
+
+
+def _block(part: Part, numbers: Iterator[int]) -> dict[str, Any]:
+    if part["type"] == "text":
+        return {"text": part["text"]}
+    is_image = part["type"] == "image_url"
+    data = data_in(part["image_url"]["url"] if is_image else part["file"]["file_data"])
+    if data is None:
+        raise InputError("Bedrock fetches no image from the web; give the file's path")
+    source = {"bytes": data.content}
+    if is_image:
+        return {"image": {"format": data.media_type.removeprefix("image/"), "source": source}}
+    file = PurePath(part["file"]["filename"])
+    kind = "pdf" if data.media_type == "application/pdf" else file.suffix[1:].lower()
+    if kind not in _DOCUMENTS:
+        raise InputError(f"Bedrock takes these kinds of file: {', '.join(_DOCUMENTS)}; got {file}")
+    # A name must be unique in the request, and may hold only letters, digits and single spaces.
+    name = " ".join([*re.findall("[A-Za-z0-9]+", file.stem[:100]), str(next(numbers))])
+    return {"document": {"format": kind, "name": name, "source": source}}

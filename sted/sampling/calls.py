@@ -3,14 +3,17 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from sted.errors import InvalidOutput, ModelUnavailable
 from sted.logs.run import ABSENT
 from sted.replies.bodies import Reply
+from sted.replies.failures import failed_call
 from sted.sampling.concurrent import Outcome, call_each
+from sted.sampling.messages import Turn, text_in
+from sted.sampling.schemas import Dialect, Fitted, Schema, fit, in_words
 
 DEFAULT_WORKERS = 4
 
@@ -25,12 +28,14 @@ class Prompt:
     """One request, in no provider's shape.
 
     Attributes:
-        messages: The turns after the system message, each a `role` and a text `content`.
+        variant: Which of the prompt's wordings this is, if it has several.
+        messages: The turns after the system message, as `read_turns` gives them.
         tools: Each a `name`, `parameters` (a JSON Schema) and perhaps a `description`.
     """
 
     id: str
-    messages: tuple[dict[str, str], ...]
+    variant: str | None = None
+    messages: tuple[Turn, ...]
     system: str | None = None
     tools: tuple[dict[str, Any], ...] = ()
     schema: dict[str, Any] | None = None
@@ -38,11 +43,16 @@ class Prompt:
 
     @property
     def text(self) -> str:
-        """The user's last turn."""
-        return self.messages[-1]["content"]
+        """What the user last wrote."""
+        return next(text_in(turn) for turn in reversed(self.messages) if turn["role"] == "user")
 
     @property
-    def chat(self) -> list[dict[str, str]]:
+    def is_one_text(self) -> bool:
+        """Whether `text` is all that the turns hold."""
+        return self.messages == ({"role": "user", "content": self.text},)
+
+    @property
+    def chat(self) -> list[Turn]:
         """All turns, with the system message first."""
         system = [{"role": "system", "content": self.system}] if self.system else []
         return [*system, *map(dict, self.messages)]
@@ -51,6 +61,13 @@ class Prompt:
     def digest(self) -> str:
         """Changes with anything that the model sees. Files store it, so its recipe is fixed."""
         return digest([self.system, self.messages, self.tools, self.schema])
+
+    def telling(self, fitted: Fitted | None) -> "Prompt":
+        """With a schema that can't be enforced in the system message."""
+        if fitted is None or fitted.enforced is not None:
+            return self
+        system = "\n\n".join(filter(None, [self.system, in_words(fitted.original)]))
+        return replace(self, system=system)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -72,14 +89,19 @@ class Options:
     top_p: float | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     base_url: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     concurrency: int | None = None
     timeout: float = 600
     retries: int = 4
 
 
-def failed(reason: str) -> Reply:
-    """A call that gave no reply, and that the next run of the same command tries again."""
-    return Reply(failure=InvalidOutput("failed_call", reason))
+class Unasked(InvalidOutput):
+    """A request that never reached the model, though there was no outage: one too long, say."""
+
+
+def failed(reason: str, how: type[InvalidOutput] = InvalidOutput) -> Reply:
+    """A call that gave no reply. Unless it is an `Outage` or `Unasked`, it is the model's own."""
+    return Reply(failure=how("failed_call", reason))
 
 
 Record = Callable[[Call, Reply, float], None]  # the float is the latency in seconds
@@ -103,13 +125,29 @@ class Provider:
         self.settings = {name: value for name, value in chosen.items() if value is not None}
         self.backend: dict[str, Any] = {}
         self.secrets: list[str] = []
-        self.warnings: list[str] = []
+        self.warnings: dict[str, None] = {}
 
     def open(self, calls: Sequence[Call]) -> None:
         """Load the model or make the client."""
 
     def close(self) -> None:
         """Release what `open` took."""
+
+    def warn(self, warning: str) -> None:
+        self.warnings[warning] = None
+
+    def fit(self, schema: Schema, dialect: Dialect | None) -> Fitted:
+        fitted = fit(schema, dialect)
+        if fitted.warning:
+            self.warn(fitted.warning)
+        return fitted
+
+    def fit_tool(self, tool: dict[str, Any], dialect: Dialect | None) -> dict[str, Any]:
+        """Only a tool that is marked `strict` is held to its schema."""
+        if not tool.get("strict"):
+            return tool
+        enforced = self.fit(tool["parameters"], dialect).enforced
+        return tool | ({"parameters": enforced} if enforced else {"strict": False})
 
     def answer(self, call: Call) -> Any:
         """Give a `Reply`, or an awaitable of one.
@@ -126,12 +164,9 @@ class Provider:
             error = outcome.error
             if isinstance(error, ModelUnavailable):
                 raise error
-            if isinstance(error, InvalidOutput):
-                reply = Reply(failure=error)
-            else:
-                reply = (
-                    outcome.value if error is None else failed(f"{type(error).__name__}: {error}")
-                )
+            reply = outcome.value
+            if error is not None:
+                reply = Reply(failure=failed_call(error, reason=f"{type(error).__name__}: {error}"))
             record(call, reply, outcome.seconds)
 
         call_each(self.answer, calls, arrived, workers=self.options.concurrency or DEFAULT_WORKERS)

@@ -1,17 +1,16 @@
-"""Telling an error that every call would meet from one that is a single call's bad luck."""
+"""Whose fault an error is: the model's, the service's, one prompt's, or that of every call."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
-from sted.errors import InvalidOutput, ModelUnavailable
-from sted.replies.bodies import Reply
-from sted.sampling.calls import failed
+from sted.errors import InvalidKind, InvalidOutput, ModelUnavailable, Outage
+from sted.models.openai_client import out_of_quota
+from sted.replies.bodies import Reply, dig, listed
+from sted.replies.failures import Cause, cause_of
+from sted.sampling.calls import Unasked, failed
 
-_QUOTA = re.compile(
-    r"insufficient_quota|ServiceQuotaExceeded|credit balance|budget_exceeded|billing_hard_limit"
-    r"|per[ _-]?day",
-    re.IGNORECASE,
-)
 _KEY = re.compile(
     r"api[ _]?key|security token|UnrecognizedClient|ExpiredToken|(Invalid|Incomplete)Signature",
     re.IGNORECASE,
@@ -21,56 +20,92 @@ _MODEL = re.compile(
     r"|\bmodel\b.{0,200}(not found|does not exist)",
     re.IGNORECASE,
 )
-_FILTERED = re.compile(
-    r"content_filter|content_policy_violation|(prompt|input) was flagged", re.IGNORECASE
+# Errors that stand for a reply: the kind of invalid run that each is, and what happened.
+_REPLIES: tuple[tuple[str, InvalidKind, str], ...] = (
+    (
+        r"tool_use_failed|json_validate_failed|output_parse_failed|sequence as part of ToolUse",
+        "syntax",
+        "the provider found the reply malformed",
+    ),
+    (r"max_tokens or model output limit", "cut_off", "the reply was cut off"),
+    (
+        r"content_filter|content_policy_violation|(prompt|input) was flagged",
+        "refusal",
+        "a filter blocked the prompt",
+    ),
 )
-# These blame one prompt, though they may name a setting, or a tool's own "temperature".
+# These blame one prompt, though they may name a setting, or a schema's own "temperature".
 _ONE_PROMPT = re.compile(
-    r"context[ _](length|window|size)|too long|invalid schema|invalid_function_parameters",
+    r"context[ _](length|window|size|limit)|too long|input token|schema|\bimage|\bdocument\b"
+    r"|invalid_function_parameters|\b(messages|input|tools|toolConfig)[.\[]\w",
     re.IGNORECASE,
 )
 _SETTING = (
-    r"top_?p|max_?(completion_)?tokens|maximum tokens|\bseed\b"
+    r"top_?p|max_?(completion_|output_)?tokens|maximum tokens|\bseed\b"
     r"|(unsupported|unknown)[ _]parameter|unrecognized request argument|extraneous key"
 )
+_TIME_OUTS = (408, 504, 524)
 
 
-def out_of_quota(text: str) -> bool:
-    """The error says that waiting a few seconds won't help."""
-    return bool(_QUOTA.search(text))
-
-
-def judge_error(status: int, text: str, extra: Iterable[str]) -> Reply:
+def judge_error(status: int, error: Any, extra: Iterable[str]) -> Reply:
     """The record for an HTTP error that the SDK has given up on.
 
     No call is repeated without a refused setting: its run would not be what its row says.
 
     Args:
-        status: The HTTP status.
-        text: The error's code and message.
+        error: The response's error object, or its code and message as text.
         extra: The names of the user's extra settings.
 
     Raises:
         ModelUnavailable: Every call would fail the same way.
     """
+    error = dig(error, 0, "error") or error  # Gemini wraps it in an array
+    text = _text(error)
     said = f"HTTP {status}: {' '.join(text.split())}"
-    rejected = status in (400, 422)
-    if (rejected or status == 403) and _FILTERED.search(text):  # OpenRouter's moderation is a 403
-        return Reply(failure=InvalidOutput("refusal", f"a filter blocked the prompt ({said})"))
-    if rejected and _ONE_PROMPT.search(text):
+    for pattern, kind, what in _REPLIES:
+        if re.search(pattern, text, re.IGNORECASE):
+            output = dig(error, "failed_generation")
+            return Reply(output=output, failure=InvalidOutput(kind, f"{what} ({said})"))
+    if hopeless := _why_hopeless(status, text, extra):
+        raise ModelUnavailable(f"{hopeless} ({said})")
+    cause = cause_of(text, status)
+    if cause is Cause.REPLY or status in _TIME_OUTS:
         return failed(said)
+    return failed(said, Outage if cause is Cause.OUTAGE else Unasked)
 
-    setting = "|".join([_SETTING, *(rf"\b{re.escape(name)}\b" for name in extra)])
+
+def judge_reply(reply: Reply) -> Reply:
+    """The record for a response with status 200, which may show no sign of a model."""
+    failure = reply.failure
+    if type(failure) is not InvalidOutput or failure.kind != "failed_call" or reply.stop_reason:
+        return reply
+    if cause_of(failure.reason) is Cause.REPLY:
+        return reply
+    return replace(reply, failure=Unasked(failure.kind, failure.reason))
+
+
+def _why_hopeless(status: int, text: str, extra: Iterable[str]) -> str | None:
+    rejected = status in (400, 422)
+    if rejected and _ONE_PROMPT.search(text):
+        return None
     if status == 402 or out_of_quota(text):
-        cause = "the quota is used up"
-    elif status in (401, 403) or (rejected and _KEY.search(text)):
-        cause = "the key was refused, or may not use this model"
-    elif status in (404, 405) or (rejected and _MODEL.search(text)):
-        cause = "the model or the address is unknown"
-    elif rejected and "temperature" in text.lower():
-        cause = "the temperature was refused; the temperature 'default' sends none"
-    elif rejected and re.search(setting, text, re.IGNORECASE):
-        cause = "a setting was refused"
-    else:
-        return failed(said)
-    raise ModelUnavailable(f"{cause} ({said})")
+        return "the quota is used up"
+    if status in (401, 403) or (rejected and _KEY.search(text)):
+        return "the key was refused, or may not use this model"
+    if status in (404, 405) or (rejected and _MODEL.search(text)):
+        return "the model or the address is unknown"
+    if rejected and "temperature" in text.lower():
+        return "the temperature was refused; the temperature 'default' sends none"
+    setting = "|".join([_SETTING, *(rf"\b{re.escape(name)}\b" for name in extra)])
+    return "a setting was refused" if rejected and re.search(setting, text, re.IGNORECASE) else None
+
+
+def _text(error: Any) -> str:
+    """An error's message and codes, without the reply that it may quote."""
+    if not isinstance(dig(error, "message"), str):
+        return str(error)
+    details = listed(error.get("details"))
+    quotas = [dig(each, "quotaId") for part in details for each in listed(dig(part, "violations"))]
+    tags = [error.get(key) for key in ("type", "code", "status", "param")]
+    named = dict.fromkeys(map(str, filter(None, [*tags, *quotas])))
+    return error["message"] + (f" [{', '.join(named)}]" if named else "")

@@ -29,7 +29,7 @@ def offered(call: Call, options: Options) -> dict[str, Any]:
         "top_p": options.top_p,
         "seed": call.seed,
         "system": prompt.system,
-        "messages": prompt.chat if len(prompt.messages) > 1 else None,
+        "messages": None if prompt.is_one_text else prompt.chat,
         "tools": list(prompt.tools) or None,
         "schema": prompt.schema,
     }
@@ -69,9 +69,7 @@ class Function(Provider):
 
         given = {name for call in calls for name in offered(call, self.options)}
         if lost := sorted(name for name in given if not self._takes(name)):
-            self.warnings.append(
-                f"the function has no parameter for {', '.join(lost)}, so that had no effect"
-            )
+            self.warn(f"the function has no parameter for {', '.join(lost)}, so that had no effect")
         known = given.union(_OFFERED)
         if unmet := [n for n, p in self._named.items() if p.default is p.empty and n not in known]:
             raise InputError(f"the function needs {', '.join(unmet)}; give that in extra")

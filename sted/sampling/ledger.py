@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sted.errors import InputError
-from sted.logs.formats.runs_file import MARK, VERSION, describe
+from sted.errors import InputError, Outage
+from sted.logs.formats.runs_file import MARK, VERSION, describe, failure_of, is_failed_call
 from sted.logs.run import ABSENT
 from sted.plain import printable
 from sted.replies.bodies import Reply
-from sted.sampling.calls import Call, Prompt, digest
+from sted.sampling.calls import Call, Prompt, Unasked, digest
 from sted.sampling.redaction import Redactor
 
 _LONGEST_REASON = 500
@@ -18,19 +18,29 @@ _OUTCOMES = {None: "answered", "cut_off": "cut_off", "refusal": "refused", "fail
 _CACHE = "a sign of a response cache, which makes any model look consistent"
 _WARNINGS = {
     "other settings": "the file also holds {runs} with other settings, in a separate group",
-    "edited": "the file also holds {runs} of a prompt's other wording, as a separate prompt; "
-    "to compare wordings with `sted ab`, sample each with its own name or file",
+    "edited": "the file also holds {runs} of a prompt before its edit, as a separate prompt; "
+    "to compare them with `sted ab`, sample each with its own name or file",
+    "loose schema": "an earlier version did not hold the model to its schema in {runs}, and new "
+    "runs are held to it; to keep them apart, choose another output file",
     "other expected": "an expected answer has changed, but stays as it was in {runs} made before",
     "same id": "an earlier response's id came back in {runs}: " + _CACHE,
     "no tokens": "no tokens were used in {runs}: " + _CACHE,
     "cut off": "the reply was cut off in {runs}, counted as invalid; consider a higher max_tokens",
 }
+_FATES = {
+    True: "which the model never saw and the same command tries again",
+    False: "which count against the model and are tried again only with --retry-failed",
+}
 
-Slot = tuple[str, float | None, int]  # prompt id, temperature, run
+Slot = tuple[str, str | None, float | None, int]  # prompt id, wording, temperature, run
 
 
 class Ledger:
-    """The state of the runs asked for, from the file's rows and from each new one."""
+    """The state of the runs asked for, from the file's rows and from each new one.
+
+    Only a call that the model never saw is made again. To draw its own failures anew, until it
+    gets them right, would make it look steadier than it is; `retry_failed` asks for that.
+    """
 
     def __init__(
         self,
@@ -39,21 +49,24 @@ class Ledger:
         prompts: Sequence[Prompt],
         temperatures: Sequence[float | None],
         runs: int,
+        retry_failed: bool,
     ) -> None:
         self.model, self.settings = model, settings
         self._described = describe(settings)
-        self._prompts = {prompt.id: prompt for prompt in prompts}
+        self._prompts = {(prompt.id, prompt.variant): prompt for prompt in prompts}
         self._temperatures, self._runs = temperatures, runs
+        self._retry_failed = retry_failed
+        self._done: set[Slot] = set()
         self._kinds: dict[Slot, str | None] = {}
         self._attempts: Counter[Slot] = Counter()
-        self._failures: dict[Slot, str] = {}
+        self._failures: dict[Slot, tuple[bool, str]] = {}  # whether unseen, and why
         self._backends: set[str] = set()
         self._response_ids: set[str] = set()
         self._signs: Counter[str] = Counter()
 
     def enter(self, row: dict[str, Any]) -> None:
         """Take account of one row of the file."""
-        prompt = self._prompts.get(row["prompt_id"])
+        prompt = self._prompts.get((row["prompt_id"], row.get("variant")))
         if row["model"] != self.model or prompt is None:
             return
         if describe(row.get("settings") or {}) != self._described:
@@ -62,29 +75,32 @@ class Ledger:
         if row.get("request") != prompt.digest:
             self._signs["edited"] += 1
             return
-        slot = (prompt.id, row.get("temperature"), row["run"])
-        if slot[1] not in self._temperatures:
+        slot = (prompt.id, prompt.variant, row.get("temperature"), row["run"])
+        if row.get("temperature") not in self._temperatures:
             return
         failure = row.get("failure") or {"kind": None}
         if failure["kind"] != "failed_call":
             self._backends.add(describe(row.get("backend") or {}))
-        if not 1 <= row["run"] <= self._runs or self._is_done(slot):
+        if not 1 <= row["run"] <= self._runs or (slot in self._done and slot not in self._failures):
             return
         self._attempts[slot] += 1
         self._kinds[slot] = failure["kind"]
         self._failures.pop(slot, None)
-        if failure["kind"] == "failed_call":
-            self._failures[slot] = failure["reason"]
+        self._done.add(slot)
+        if is_failed_call(row):
+            unseen = bool(row.get("retry")) or isinstance(failure_of(row), Outage)
+            self._failures[slot] = unseen, failure["reason"]
+            if unseen or self._retry_failed:
+                self._done.remove(slot)
             return
+        loose = row[MARK] == 1 and prompt.schema is not None and self.model.startswith("openai:")
+        self._signs["loose schema"] += loose and not row.get("backend")
         self._signs["cut off"] += failure["kind"] == "cut_off"
         self._signs["other expected"] += row.get("expected", ABSENT) != prompt.expected
         self._signs["no tokens"] += row.get("input_tokens") == row.get("output_tokens") == 0
         if response_id := str(row.get("response_id") or ""):
             self._signs["same id"] += response_id in self._response_ids
             self._response_ids.add(response_id)
-
-    def _is_done(self, slot: Slot) -> bool:
-        return self._kinds.get(slot, "failed_call") != "failed_call"
 
     def missing(self, seed: int | None) -> list[Call]:
         """The calls still to make, prompt by prompt."""
@@ -93,14 +109,13 @@ class Ledger:
                 prompt=prompt,
                 temperature=temperature,
                 run=run,
-                # One seed for every run would ask for the same reply each time.
-                seed=None if seed is None else int(digest([seed, *slot]), 16) % 2**31,
+                seed=None if seed is None else _own_seed(seed, slot),
                 attempt=self._attempts[slot] + 1,
             )
             for prompt in self._prompts.values()
             for temperature in self._temperatures
             for run in range(1, self._runs + 1)
-            if not self._is_done(slot := (prompt.id, temperature, run))
+            if (slot := (prompt.id, prompt.variant, temperature, run)) not in self._done
         ]
 
     def check_backend(self, backend: dict[str, Any]) -> None:
@@ -121,7 +136,14 @@ class Ledger:
         if reply.failure is not None:
             reason = hide.message(reply.failure.reason)[:_LONGEST_REASON]
             failure = {"kind": reply.failure.kind, "reason": reason}
-        optional = {"seed": call.seed, "response_id": reply.response_id, "backend": backend or None}
+        optional = {
+            "variant": prompt.variant,
+            "outage": failure and isinstance(reply.failure, Outage),
+            "retry": failure and isinstance(reply.failure, Outage | Unasked),
+            "seed": call.seed,
+            "response_id": reply.response_id,
+            "backend": backend or None,
+        }
         return {
             MARK: VERSION,
             "prompt_id": prompt.id,
@@ -152,13 +174,18 @@ class Ledger:
         for sign, text in _WARNINGS.items():
             if self._signs[sign]:
                 yield text.format(runs=_runs(self._signs[sign]))
-        if self._failures:
-            reasons = Counter(self._failures.values())
-            yield (
-                f"the call failed in {_runs(len(self._failures))}, counted as invalid until the "
-                f"same command tries again{'; most often' if len(reasons) > 1 else ''}: "
-                f"{reasons.most_common(1)[0][0]}"
-            )
+        for unseen, fate in _FATES.items():
+            if reasons := Counter(why for each, why in self._failures.values() if each == unseen):
+                yield (
+                    f"the call failed in {_runs(reasons.total())}, {fate}"
+                    f"{'; most often' if len(reasons) > 1 else ''}: {reasons.most_common(1)[0][0]}"
+                )
+
+
+def _own_seed(seed: int, slot: Slot) -> int:
+    """One seed for every run would ask for the same reply each time."""
+    prompt_id, variant, temperature, run = slot
+    return int(digest([seed, prompt_id, temperature, run, *filter(None, [variant])]), 16) % 2**31
 
 
 def _runs(count: int) -> str:

@@ -13,7 +13,9 @@ from sted.errors import InputError, InvalidOutput, ModelUnavailable
 from sted.extras import require
 from sted.replies.bodies import Reply
 from sted.replies.parsing import parse
-from sted.sampling.calls import Call, Options, Prompt, Provider, Record, failed
+from sted.sampling.calls import Call, Options, Prompt, Provider, Record, Unasked, failed
+from sted.sampling.messages import Turn
+from sted.sampling.schemas import in_words
 
 DEFAULT_BATCH = 32
 DEFAULT_MAX_TOKENS = 1024
@@ -51,6 +53,9 @@ class Local(Provider):
         self.settings.pop("device", None)
 
     def open(self, calls: Sequence[Call]) -> None:
+        for call in calls:
+            if any(isinstance(turn["content"], list) for turn in call.prompt.messages):
+                raise InputError(f"prompt {call.prompt.id!r}: a local model reads only text")
         torch, transformers = require("torch", "local"), require("transformers", "local")
         extra = self.options.extra
         accelerator = torch.accelerator.current_accelerator()
@@ -76,7 +81,7 @@ class Local(Provider):
 
     def run(self, calls: Sequence[Call], record: Record) -> None:
         size = self.options.concurrency or DEFAULT_BATCH
-        for _, same_prompt in itertools.groupby(calls, lambda call: call.prompt.id):
+        for _, same_prompt in itertools.groupby(calls, lambda call: id(call.prompt)):
             while batch := list(itertools.islice(same_prompt, size)):
                 try:
                     self._run_batch(batch, record)
@@ -99,7 +104,7 @@ class Local(Provider):
                 raise ValueError(f"it has {len(tokens)} tokens, and the model takes {window}")
         except Exception as error:  # a chat template may raise anything
             for call in batch:
-                record(call, failed(f"the model can't take this prompt: {error}"), 0.0)
+                record(call, failed(f"the model can't take this prompt: {error}", Unasked), 0.0)
             return
 
         config = self._model.generation_config
@@ -131,20 +136,21 @@ class Local(Provider):
             record(batch[draw.index], reply, time.perf_counter() - start)
 
     def _encode(self, prompt: Prompt) -> list[int]:
-        turns = [dict(message) for message in prompt.messages]
+        turns = [_for_a_template(turn) for turn in prompt.messages]
         system = [prompt.system] if prompt.system else []
         if prompt.schema is not None:
-            self.warnings.append("a local model is shown a prompt's schema, but not held to it")
-            system.append(f"Reply with JSON that fits this schema: {_json(prompt.schema)}")
+            self.warn("a local model is shown a prompt's schema, but not held to it")
+            system.append(in_words(prompt.schema))
         tools = [{"type": "function", "function": tool} for tool in prompt.tools] or None
         if tools and self._render(turns, tools) == self._render(turns, None):
-            self.warnings.append(
+            self.warn(
                 "the model's chat template has no place for tools, "
                 "so they were described in the prompt, with one example of a call"
             )
             system.append(_TOOLS_IN_WORDS)
             listed = "\n".join(map(_signature, prompt.tools))
-            turns[-1]["content"] = f"Tools:\n{listed}\n\nRequest: {prompt.text}"
+            asked = next(turn for turn in reversed(turns) if turn["role"] == "user")
+            asked["content"] = f"Tools:\n{listed}\n\nRequest: {prompt.text}"
             turns, tools = [*_TOOL_EXAMPLE, *turns], None
         if system:
             turns.insert(0, {"role": "system", "content": "\n\n".join(system)})
@@ -152,12 +158,22 @@ class Local(Provider):
         bare = not self._tokenizer.chat_template
         return self._tokenizer.encode(self._render(turns, tools), add_special_tokens=bare)
 
-    def _render(self, turns: list[dict[str, str]], tools: list[Any] | None) -> str:
+    def _render(self, turns: list[Turn], tools: list[Any] | None) -> str:
         if not self._tokenizer.chat_template:
             return "\n\n".join(turn["content"] for turn in turns)
         return self._tokenizer.apply_chat_template(
             turns, tools=tools, add_generation_prompt=True, tokenize=False
         )
+
+
+def _for_a_template(turn: Turn) -> Turn:
+    """Chat templates want text in every turn, and a call's arguments as an object."""
+    calls = [
+        call | {"function": function | {"arguments": json.loads(function["arguments"])}}
+        for call in turn.get("tool_calls", ())
+        if (function := call["function"])
+    ]
+    return turn | {"content": turn["content"] or ""} | ({"tool_calls": calls} if calls else {})
 
 
 def tool_calls_in(text: str) -> dict[str, Any] | None:

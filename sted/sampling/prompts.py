@@ -5,8 +5,9 @@ import dataclasses
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from sted.errors import InputError
@@ -16,33 +17,39 @@ from sted.logs.tables.cells import as_text, content_id
 from sted.notes import Note
 from sted.plain import printable, to_plain
 from sted.sampling.calls import Prompt
+from sted.sampling.messages import Turn, file_part, parts_of, read_turns, text_in
 
 Prompts = str | os.PathLike[str] | Iterable[str | Mapping[str, Any]]
 
-_FIELDS = ("id", "prompt", "messages", "system", "tools", "schema", "expected", "meta")
-_ALIASES = {"prompt_id": "id", "input": "prompt", "question": "prompt"}
+_FIELDS = "id prompt wordings variant messages system files tools schema expected meta".split()
+_ALIASES = {"prompt_id": "id", "input": "prompt", "question": "prompt", "variants": "wordings"}
+_ALIASES |= dict.fromkeys(["file", "image", "images"], "files")
 
 
 def read_prompts(source: Prompts, warnings: list[Note]) -> list[Prompt]:
-    """All the prompts, checked before any call is paid for, each with an id of its own."""
-    prompts: dict[str, Prompt] = {}
-    places: dict[str, str] = {}
+    """Each wording of all the prompts, checked before any call is paid for."""
+    folder = Path(source).parent if isinstance(source, str | os.PathLike) else Path()
+    prompts: list[Prompt] = []
+    places: dict[str, dict[str | None, str]] = {}
     repeats: Counter[str] = Counter()
     unused: dict[str, None] = {}
     for place, row in _rows(source, warnings):
         try:
-            prompt = _prompt(row, unused)
+            wordings = _prompts(row, folder, unused)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        if not prompt.id:
+        if not (name := wordings[0].id):
             # Named by content, not by position, so that adding a prompt renames no other.
-            name = _name(prompt)
+            name = _name(wordings[0])
             repeats[name] += 1
-            suffix = f" (copy {repeats[name]})" if repeats[name] > 1 else ""
-            prompt = dataclasses.replace(prompt, id=name + suffix)
-        if prompt.id in prompts:
-            raise InputError(f"{place}: the id {prompt.id!r} is also used at {places[prompt.id]}")
-        prompts[prompt.id], places[prompt.id] = prompt, place
+            name += f" (copy {repeats[name]})" if repeats[name] > 1 else ""
+        taken = places.setdefault(name, {})
+        for prompt in wordings:
+            for variant, other in taken.items():
+                if variant == prompt.variant or None in (variant, prompt.variant):
+                    raise InputError(f"{place}: the id {name!r} is also used at {other}")
+            taken[prompt.variant] = place
+            prompts.append(dataclasses.replace(prompt, id=name))
     if not prompts:
         raise InputError("there are no prompts")
     if unused:
@@ -52,12 +59,12 @@ def read_prompts(source: Prompts, warnings: list[Note]) -> list[Prompt]:
                 f"(a prompt's fields are {', '.join(_FIELDS)})"
             )
         )
-    return list(prompts.values())
+    return prompts
 
 
 def _name(prompt: Prompt) -> str:
     """The text, as in any log without ids; with a digest if the request holds more than that."""
-    bare = not (prompt.system or prompt.tools or prompt.schema or prompt.messages[1:])
+    bare = prompt.is_one_text and not (prompt.system or prompt.tools or prompt.schema)
     return content_id(as_text(prompt.text)) if bare else content_id(prompt.digest, prompt.text)
 
 
@@ -93,7 +100,8 @@ def _records(file: str | os.PathLike[str], warnings: list[Note]) -> Iterable[tup
         raise InputError(str(error).removesuffix(", or pass --skip-bad-lines")) from None
 
 
-def _prompt(row: Any, unused: dict[str, None]) -> Prompt:
+def _prompts(row: Any, folder: Path, unused: dict[str, None]) -> list[Prompt]:
+    """One for each wording of the row."""
     if isinstance(row, str):
         row = {"prompt": row}
     if not isinstance(row, Mapping):
@@ -108,15 +116,17 @@ def _prompt(row: Any, unused: dict[str, None]) -> Prompt:
         elif not _blank(value):
             fields[name] = value
 
-    system, messages = _turns(fields)
-    return Prompt(
-        id=str(fields.get("id", "")),
-        system=system,
-        messages=messages,
-        tools=tuple(map(_tool, _structured(fields, "tools", list) or ())),
-        schema=_schema(fields),
-        expected=printable(to_plain(fields["expected"])) if "expected" in fields else ABSENT,
-    )
+    turns = {name: _turns(fields, text, folder) for name, text in _wordings(fields).items()}
+    shared: dict[str, Any] = {
+        "id": str(fields.get("id", "")),
+        "tools": tuple(map(_tool, _structured(fields, "tools", list) or ())),
+        "schema": _schema(fields),
+        "expected": printable(to_plain(fields["expected"])) if "expected" in fields else ABSENT,
+    }
+    return [
+        Prompt(variant=name, system=system, messages=messages, **shared)
+        for name, (system, messages) in turns.items()
+    ]
 
 
 def _blank(value: Any) -> bool:
@@ -124,45 +134,85 @@ def _blank(value: Any) -> bool:
     return value is None or (isinstance(value, str | float) and (value == "" or value != value))
 
 
-def _structured(fields: Mapping[str, Any], name: str, kind: type) -> Any:
-    """A list or object, which a CSV cell holds as JSON text."""
+def _structured(fields: Mapping[str, Any], name: str, kind: type | UnionType) -> Any:
     if (value := fields.get(name)) is None:
         return None
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{name!r} is not JSON: {error}") from None
-    value = printable(to_plain(value))
+    value = printable(to_plain(_unquoted(value, name)))
     if not isinstance(value, kind):
-        raise InputError(f"{name!r} must be {'a list' if kind is list else 'an object'}")
+        raise InputError(f"{name!r} must be {'an object' if kind is dict else 'a list'}")
     return value
 
 
-def _turns(fields: Mapping[str, Any]) -> tuple[str | None, tuple[dict[str, str], ...]]:
-    if ("prompt" in fields) == ("messages" in fields):
+def _unquoted(value: Any, name: str) -> Any:
+    """A list or object, which a CSV cell holds as JSON text, and a frame's as an array."""
+    if not isinstance(value, str):
+        return value.tolist() if hasattr(value, "tolist") else value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name!r} is not JSON: {error}") from None
+
+
+def _wordings(fields: dict[str, Any]) -> dict[str | None, Any]:
+    """The user's text in each wording, by name; None for both where the row has `messages`."""
+    if isinstance(fields.get("prompt"), list) and "wordings" not in fields:
+        fields["wordings"] = fields.pop("prompt")
+    if ("messages" in fields) == ("prompt" in fields or "wordings" in fields):
         raise InputError("a prompt needs either 'prompt' or 'messages', and not both")
-    for name in ("prompt", "system"):
-        if not isinstance(fields.get(name, ""), str):
-            raise InputError(f"{name!r} must be text, not a {type(fields[name]).__name__}")
-    given = _structured(fields, "messages", list)
+    texts: dict[str | None, Any] = {None: fields.get("prompt")}
+    if "variant" in fields:
+        if "id" not in fields or "wordings" in fields:
+            raise InputError("rows with a 'variant' need an 'id' in common, and no 'wordings'")
+        texts = {str(fields["variant"]): fields.get("prompt")}
+    elif "wordings" in fields:
+        given = _structured(fields, "wordings", list | dict)
+        named = given if isinstance(given, dict) else dict(enumerate(given, 1))
+        texts = {"original": fields["prompt"]} if "prompt" in fields else {}
+        if not named or texts.keys() & named.keys():
+            raise InputError("'wordings' needs a text, and 'prompt' is the one named 'original'")
+        texts |= {str(name): text for name, text in named.items()}
+    for text in texts.values() if "messages" not in fields else ():
+        if not isinstance(text, str):
+            raise InputError(f"a prompt must be text, not a {type(text).__name__}")
+    return texts
+
+
+def _turns(
+    fields: Mapping[str, Any], text: str | None, folder: Path
+) -> tuple[str | None, tuple[Turn, ...]]:
+    if not isinstance(fields.get("system", ""), str):
+        raise InputError(f"'system' must be text, not a {type(fields['system']).__name__}")
+    given = [{"role": "user", "content": text}] if text is not None else fields["messages"]
     system = [fields["system"]] if "system" in fields else []
-    turns: list[dict[str, str]] = []
-    for turn in [{"role": "user", "content": fields["prompt"]}] if given is None else given:
-        shaped = isinstance(turn, dict) and turn.keys() == {"role", "content"}
-        if not shaped or not isinstance(turn["content"], str):
-            raise InputError("each message must hold a 'role' and a text 'content', and no more")
+    turns: list[Turn] = []
+    for turn in read_turns(_list(given, "messages"), folder):
         if turn["role"] in ("system", "developer") and not turns:
-            system.append(turn["content"])
-        elif turn["role"] in ("user", "assistant"):
-            turns.append({"role": turn["role"], "content": turn["content"]})
+            system.append(text_in(turn))
+        elif turn["role"] in ("user", "assistant", "tool"):
+            turns.append(turn)
         else:
             raise InputError(
-                f"after the system message, a role is 'user' or 'assistant', not {turn['role']!r}"
+                "after the system message, a role is 'user', 'assistant' or 'tool', "
+                f"not {turn['role']!r}"
             )
-    if not turns or turns[-1]["role"] != "user" or not turns[-1]["content"].strip():
-        raise InputError("a prompt must end with some text from the user")
+    asked = next((turn for turn in reversed(turns) if turn["role"] == "user"), None)
+    if asked and (files := fields.get("files")) is not None:
+        is_one = isinstance(files, Path) or (isinstance(files, str) and files[0] != "[")
+        parts = [file_part(path, folder) for path in _list([files] if is_one else files, "files")]
+        (joined,) = read_turns([{"role": "user", "content": [*parts, *parts_of(asked)]}], folder)
+        asked |= joined
+    says_nothing = asked and isinstance(asked["content"], str) and not asked["content"].strip()
+    if not asked or says_nothing or turns[-1]["role"] == "assistant":
+        raise InputError("a prompt must end with some text from the user, or a tool's result")
     return "\n\n".join(system) or None, tuple(turns)
+
+
+def _list(value: Any, name: str) -> Sequence[Any]:
+    """Not as a plain value, whose limits an image's data would pass."""
+    value = _unquoted(value, name)
+    if not isinstance(value, list | tuple):
+        raise InputError(f"{name!r} must be a list")
+    return value
 
 
 def _tool(tool: Any) -> dict[str, Any]:

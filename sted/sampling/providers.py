@@ -9,11 +9,13 @@ from sted.sampling.calls import Options, Provider
 
 _PROVIDERS = {
     "bedrock": ("bedrock", "Bedrock"),
-    "openai": ("openai_chat", "OpenAIChat"),
+    "openai": ("openai_apis", "OpenAIChat"),
+    "openai-responses": ("openai_apis", "OpenAIResponses"),
     "local": ("local", "Local"),
     "python": ("function", "Function"),
     "shell": ("shell", "Shell"),
 }
+_SERVICES = ("bedrock", "openai", "openai-responses")
 
 
 def choose_provider(model: str | Callable[..., Any], options: Options) -> tuple[str, Provider]:
@@ -28,11 +30,11 @@ def choose_provider(model: str | Callable[..., Any], options: Options) -> tuple[
         kind, _, target = name.partition(":")
     if kind not in _PROVIDERS or (isinstance(target, str) and not target.strip()):
         raise InputError(
-            f"{name!r} names no provider; write bedrock:ID, openai:NAME, local:NAME, "
-            "python:MODULE:FUNCTION or shell:COMMAND"
+            f"{name!r} names no provider; write bedrock:ID, openai:NAME, openai-responses:NAME, "
+            "local:NAME, python:MODULE:FUNCTION or shell:COMMAND"
         )
-    if options.base_url and kind not in ("bedrock", "openai"):
-        raise InputError(f"a base URL goes with an openai: or bedrock: model, not with {kind}:")
+    if (options.base_url or options.headers) and kind not in _SERVICES:
+        raise InputError(f"a base URL and headers go with a service's model, not with {kind}:")
     module, provider = _PROVIDERS[kind]
     return name, getattr(importlib.import_module(f"sted.sampling.{module}"), provider)(
         target, options

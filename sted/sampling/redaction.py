@@ -1,9 +1,12 @@
 """Keeping keys out of files and messages."""
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
+
+from sted.sampling.calls import Options
 
 HIDDEN = "[hidden]"
 
@@ -24,15 +27,17 @@ _SHORTEST_IN_AN_OUTPUT = 16
 
 
 class Redactor:
-    """Hides the keys in the environment, in `settings` and in `known`."""
+    """Hides the keys in the environment, in `options` and in `known`."""
 
-    def __init__(self, settings: Mapping[str, Any], known: Iterable[str] = ()) -> None:
-        secrets = {*known, *_named_secrets(os.environ), *_named_secrets(settings)}
-        self._secrets = sorted({secret.strip() for secret in secrets}, key=lambda s: (-len(s), s))
+    def __init__(self, options: Options, known: Iterable[str] = ()) -> None:
+        named = (_named_secrets(each) for each in (os.environ, options.extra, options.headers))
+        self._keys = _longest_first(itertools.chain(known, *named))
+        # Any header may hold a key, but it may as well hold words that a model says too.
+        self._suspects = _longest_first([*self._keys, *options.headers.values()])
 
     def message(self, text: str) -> str:
         """Text without the known keys, or anything shaped like a key."""
-        text = self._without(text, _SHORTEST_IN_A_MESSAGE)
+        text = _without(text, self._suspects, _SHORTEST_IN_A_MESSAGE)
         return _SECRET_SHAPE.sub(lambda found: (found["lead"] or "") + HIDDEN, text)
 
     def settings(self, value: Any) -> Any:
@@ -41,13 +46,19 @@ class Redactor:
 
     def output(self, value: Any) -> Any:
         """A plain value without the known keys, and otherwise untouched."""
-        return _each_string(value, lambda text: self._without(text, _SHORTEST_IN_AN_OUTPUT))
+        return _each_string(value, lambda text: _without(text, self._keys, _SHORTEST_IN_AN_OUTPUT))
 
-    def _without(self, text: str, shortest: int) -> str:
-        for secret in self._secrets:
-            if len(secret) >= shortest:
-                text = text.replace(secret, HIDDEN)
-        return text
+
+def _longest_first(secrets: Iterable[str]) -> list[str]:
+    bare = {secret.strip().removeprefix("Bearer ") for secret in secrets}
+    return sorted(bare, key=lambda secret: (-len(secret), secret))
+
+
+def _without(text: str, secrets: Iterable[str], shortest: int) -> str:
+    for secret in secrets:
+        if len(secret) >= shortest:
+            text = text.replace(secret, HIDDEN)
+    return text
 
 
 def _named_secrets(mapping: Mapping[str, Any]) -> Iterable[str]:

@@ -15,15 +15,15 @@ class Sampled:
     Attributes:
         path: The runs file.
         model: The model's name in that file.
-        n_prompts: Prompts asked.
-        total_runs: Runs asked for: prompts × temperatures × runs.
+        n_prompts: Prompts asked, each with all its wordings.
+        total_runs: Runs asked for: wordings × temperatures × runs.
         reused: Runs that the file already held.
         calls: Calls made, not counting an SDK's retries; in a dry run, those that would be made.
         answered: Runs with a whole reply, which may or may not be JSON.
         cut_off: Runs that reached a token limit.
         refused: Runs that the model or a filter declined.
         malformed: Runs whose reply can't be an answer, such as a value that holds NaN.
-        failed: Runs with no reply. The same call to `sample` tries them again.
+        failed: Runs with no reply. The same call tries again those that the model never saw.
         input_tokens: Tokens of the calls made now, where the provider counts them.
         output_tokens: The same, of the replies.
     """

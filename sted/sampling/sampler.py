@@ -4,6 +4,7 @@ import contextlib
 import math
 import numbers
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -23,6 +24,7 @@ from sted.sampling.store import Store
 
 MAX_RUNS = 2_000_000  # of one command
 MAX_CONCURRENCY = 1024
+_HEADER = re.compile(r"[\w.-]+: *[!-~][ -~]*", re.ASCII)
 
 Temperature = float | str | None
 
@@ -45,17 +47,19 @@ def sample(
     retries: int = Options.retries,
     dry_run: bool = False,
     progress: Callable[[int, int], None] | None = None,
+    headers: Mapping[str, str] | None = None,
+    retry_failed: bool = False,
 ) -> Sampled:
     """Run each prompt `runs` times at each temperature, appending to `output` as replies arrive.
 
-    Runs that the file already holds are not made again, but its failed calls are.
+    Runs that the file already holds are not made again, but calls that the model never saw are.
 
     Args:
         prompts: A file (JSON Lines, JSON, CSV, or `.txt` with a prompt a line), or a list of
-            strings or of mappings with `prompt` or `messages` and perhaps `id`, `system`, `tools`,
-            `schema` and `expected`.
-        model: `bedrock:ID`, `openai:NAME`, `local:NAME`, `python:MODULE:FUNCTION`,
-            `shell:COMMAND`, or a plain or async function of the prompt's text.
+            strings or of mappings with `prompt`, `wordings` or `messages` and perhaps `id`,
+            `system`, `files`, `tools`, `schema` and `expected`.
+        model: `bedrock:ID`, `openai:NAME`, `openai-responses:NAME`, `local:NAME`,
+            `python:MODULE:FUNCTION`, `shell:COMMAND`, or a plain or async function of the text.
         temperature: One or several. "default" or None sends none.
         extra: More settings for the provider, such as `{"reasoning_effort": "low"}`.
         seed: From which each run gets a seed of its own.
@@ -66,6 +70,8 @@ def sample(
         retries: How often the provider's SDK repeats a throttled or timed-out request.
         dry_run: Count the calls; make none, and write nothing.
         progress: Told the calls made so far and the calls to make.
+        headers: More HTTP headers for a service. They are not stored.
+        retry_failed: Also make again the calls that timed out or raised an error of unknown cause.
 
     Raises:
         InputError: An argument, a prompt or the output file is bad. No call was made.
@@ -91,6 +97,7 @@ def sample(
         top_p=None if top_p is None else float(top_p),
         extra=_extra(extra),
         base_url=base_url,
+        headers=_headers(headers),
         concurrency=concurrency,
         timeout=timeout,
         retries=retries,
@@ -102,13 +109,15 @@ def sample(
     if n_runs > MAX_RUNS:
         raise InputError(f"that makes {n_runs:,} runs; the limit for one command is {MAX_RUNS:,}")
 
-    hide = Redactor(options.extra)
+    hide = Redactor(options)
     try:
         own_name, provider = choose_provider(model, options)
     except InputError as error:
         raise InputError(hide.message(str(error))) from None
     label = name or (hide.message(own_name) if own_name.startswith("shell:") else own_name)
-    ledger = Ledger(label, hide.settings(provider.settings), asked, temperatures, runs)
+    ledger = Ledger(
+        label, hide.settings(provider.settings), asked, temperatures, runs, retry_failed
+    )
     path = Path(output).expanduser()
     tokens: Counter[str] = Counter()
     with contextlib.closing(Store(path, writing=not dry_run)) as store:
@@ -132,7 +141,7 @@ def sample(
         path=path,
         model=label,
         dry_run=dry_run,
-        n_prompts=len(asked),
+        n_prompts=len({prompt.id for prompt in asked}),
         total_runs=n_runs,
         reused=n_runs - len(calls),
         calls=len(calls),
@@ -166,12 +175,12 @@ def _make(
     try:
         with contextlib.closing(provider):
             provider.open(calls)
-            hide = Redactor(provider.options.extra, provider.secrets)
+            hide = Redactor(provider.options, provider.secrets)
             ledger.check_backend(provider.backend)
             progress(0, len(calls))
             provider.run(calls, record)
     except ModelUnavailable as error:
-        cause = Redactor(provider.options.extra, provider.secrets).message(str(error))[:2000]
+        cause = Redactor(provider.options, provider.secrets).message(str(error))[:2000]
         kept = f"\n{made:,} new runs are in {store.path}; the same command resumes" if made else ""
         # Not chained: the SDK's own error may quote the key.
         raise ModelUnavailable(cause + kept) from None
@@ -191,6 +200,16 @@ def _extra(extra: Mapping[str, Any] | None) -> dict[str, Any]:
         if taken in plain:
             raise InputError(f"{taken} has an option of its own; take it out of extra")
     return plain
+
+
+def _headers(headers: Mapping[str, str] | None) -> dict[str, str]:
+    if not isinstance(headers or {}, Mapping):
+        raise InputError("headers must map names to values")
+    for number, (name, value) in enumerate((headers or {}).items(), 1):
+        if not (isinstance(value, str) and _HEADER.fullmatch(f"{name}:{value}")):
+            # Neither is quoted, since either may be a misplaced key.
+            raise InputError(f"header {number} needs a name, and one line of ASCII as its value")
+    return {name: value.strip() for name, value in (headers or {}).items()}
 
 
 def _temperatures(given: Temperature | Iterable[Temperature]) -> list[float | None]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from sted.errors import InvalidOutput, ModelUnavailable
 from sted.replies.bodies import Reply
+from sted.replies.failures import failed_call
 from sted.sampling.calls import Call, Options, Provider, failed
 from sted.sampling.function import offered
 
@@ -65,7 +66,7 @@ class Shell(Provider):
             said = f"the command exited with {process.returncode}{last and ': '}{last}"
             if process.returncode in _CANNOT_RUN:
                 raise ModelUnavailable(said)
-            return failed(said)
+            return Reply(failure=failed_call(last, reason=said))
         try:
             return Reply(output=out.decode("utf-8-sig").rstrip("\r\n"))
         except UnicodeDecodeError:

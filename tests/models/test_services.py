@@ -95,6 +95,20 @@ def test_openai_requests_stay_within_its_limits(server):
     assert max(len("".join(texts)) for texts in inputs) <= 300_000
 
 
+def test_gemini_gets_100_texts_at_most_and_may_leave_out_the_first_index(server):
+    data = [{"index": 1, "embedding": [0, 1, 0]}, {"embedding": [1, 0, 0]}]
+    server.replies = [(200, {"data": data})]
+    assert load_embedder("openai:small").embed(["a", "b"]).tolist() == [[1, 0, 0], [0, 1, 0]]
+    load_embedder("openai:small").embed([f"{number}" for number in range(250)])
+    assert max(len(request["input"]) for _, request in server.requests) == 100
+
+
+def test_azure_s_version_follows_the_path(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/openai/deployments/e?api-version=7")
+    load_embedder("openai:small").embed(["a"])
+    assert server.requests[0][0] == "/openai/deployments/e/embeddings?api-version=7"
+
+
 def test_another_server_has_its_own_cache_and_needs_no_key(server, monkeypatch):
     load_embedder("openai:small").embed(["a"])
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/other")

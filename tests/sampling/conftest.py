@@ -27,7 +27,7 @@ def ask(server, path):
     """`sted.sample` against the stand-in, one call at a time and with no retries."""
 
     def ask(provider, prompts=("Hi",), **options):
-        url = server.url + ("/v1" if provider == "openai" else "")
+        url = server.url + ("" if provider == "bedrock" else "/v1")
         usual = {"runs": 1, "concurrency": 1, "retries": 0, "base_url": url, "output": path}
         return sted.sample(prompts, f"{provider}:some-model", **usual | options)
 

@@ -97,7 +97,15 @@ class _Handler(BaseHTTPRequestHandler):
 
 def good(request, text='{"ok": true}'):
     """A whole reply, in the shape of the service that was asked."""
+    if request.path.endswith("/responses"):
+        return responses([{"type": "message", "content": [{"type": "output_text", "text": text}]}])
     return converse([{"text": text}]) if request.path.endswith("/converse") else chat(text)
+
+
+def responses(items, status="completed", **body):
+    usage = {"input_tokens": 7, "output_tokens": 3, "total_tokens": 10}
+    head = {"id": f"resp_{uuid.uuid4().hex}", "object": "response", "status": status}
+    return Response({**head, "output": items, "usage": usage, **body})
 
 
 def chat(content, finish_reason="stop", *, body=(), **message):

@@ -83,8 +83,9 @@ def test_a_mistake_shows_before_any_call(options, prompts, n_runs):
 
 def test_a_report_reads_the_runs_file(path):
     script = iter([{"n": 1}, {"n": 1}, ConnectionError(), {"n": 1}])
-    figures = []
+    figures = []  # an outage lowers validity until it is made again, and never agreement
     for _ in range(2):
         result = sted.sample(["q"], lambda _: next(script), runs=3, concurrency=1, output=path)
-        figures.append(sted.consistency(result.path, settings=sted.Settings.lexical()).agreement)
-    assert figures == pytest.approx([1 / 3, 1])
+        report = sted.consistency(result.path, settings=sted.Settings.lexical())
+        figures += [report.agreement, report.mean_validity]
+    assert figures == pytest.approx([1, 2 / 3, 1, 1])

@@ -55,6 +55,26 @@ def test_a_prompt_listed_twice_loses_no_runs(path, rows):
     assert sted.sample(["a", "a"], echo, runs=2, output=path).answered == len(rows()) == 4
 
 
+@pytest.mark.parametrize(
+    ("prompts", "names"),
+    [
+        ([{"id": "q", "wordings": ["a", "bb"]}], ["1", "2"]),
+        ([{"prompt": ["a", "bb"]}], ["1", "2"]),
+        ([{"prompt": "a", "wordings": '{"long": "bb"}'}], ["original", "long"]),
+        ([{"id": "q", "variant": name, "prompt": name} for name in ("a", "bb")], ["a", "bb"]),
+    ],
+)
+def test_wordings_are_runs_of_one_prompt_and_resume(path, rows, prompts, names):
+    def length(text):
+        return {"n": len(text)}
+
+    assert sted.sample(prompts, length, runs=2, output=path, concurrency=1).n_prompts == 1
+    assert [row["variant"] for row in rows()[::2]] == names
+    assert sted.sample(prompts, length, runs=3, output=path).calls == 2
+    report = sted.consistency(path, settings=sted.Settings.lexical())
+    assert (report.n_prompts, report.total_runs, report.agreement) == (1, 6, pytest.approx(0.4))
+
+
 def test_a_misspelt_field_is_named(path):
     result = sted.sample(
         [{"prompt": "a", "sytem": "s", "meta": 1}], echo, output=path, dry_run=True
@@ -70,7 +90,13 @@ def test_a_misspelt_field_is_named(path):
         ({"prompt": {"a": 1}}, "must be text"),
         ({"id": 1, "prompt": "b"}, "also used at .*:1"),
         ({"messages": [{"role": "assistant", "content": "a"}]}, "from the user"),
-        ({"messages": [{"role": "user", "content": [{"type": "image"}]}]}, "text 'content'"),
+        ({"messages": [{"role": "user", "content": [{"type": "image"}]}]}, "a part of a message"),
+        ({"prompt": "a", "files": ["absent.png"]}, "absent.png must be a file"),
+        ({"messages": [{"role": "tool", "content": "4"}]}, "the id of its call"),
+        ({"wordings": []}, "needs a text"),
+        ({"wordings": ["a", 2]}, "must be text"),
+        ({"prompt": "a", "variant": "short"}, "an 'id' in common"),
+        ({"id": 1, "prompt": "b", "variant": "short"}, "also used at"),
         ({"prompt": "a", "tools": [{}]}, "'name'"),
         ({"prompt": "a", "schema": {"type": "thing"}}, "not a JSON Schema"),
         ({"prompt": "a", "expected": [float("nan")]}, "not a JSON number"),
@@ -94,6 +120,8 @@ def test_a_bad_prompt_is_refused_with_its_line(tmp_path, path, row, message):
         ({"model": "openai:m", "base_url": "127.0.0.1:9"}, "http://"),
         ({"model": "local:m", "extra": {"top_k": 5}}, "top_k"),
         ({"base_url": "http://127.0.0.1:9"}, "base URL"),
+        ({"headers": {"X-Route": "a"}}, "headers go with"),
+        ({"model": "openai:m", "headers": {"X-Route": "a\nb"}}, "header 1"),
         ({"runs": 0}, "runs"),
         ({"runs": 2_000_000, "temperature": "0,1"}, "limit"),
         ({"temperature": "warm"}, "temperature"),

@@ -42,6 +42,7 @@ def test_a_file_cut_at_any_byte_resumes_with_just_the_missing_calls(path, rows):
         assert sorted(row["run"] for row in rows()) == [1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize(("how", "kept"), [("SIGKILL", 5), ("SIGINT", 6)])
 def test_a_stopped_process_loses_no_finished_run(server, ask, path, rows, root, how, kept):
@@ -139,7 +140,7 @@ def test_a_dry_run_counts_and_touches_nothing(ask, server, path):
         ("my notes, with no line end", "runs.jsonl:1: this is not a row"),
         ('{"sted_run": 1, "prom\n{}\n', "runs.jsonl:1"),
         ('{"sted_run": 1, "prompt_id": 5}\n', "'prompt_id'"),
-        ('\n{"sted_run": 2}', "runs.jsonl:2: .* version 2.*upgrade"),
+        ('\n{"sted_run": 99}', "runs.jsonl:2: .* version 99.*upgrade"),
     ],
 )
 def test_a_foreign_damaged_or_newer_file_is_refused_and_left_alone(path, text, message):
@@ -161,7 +162,7 @@ def test_the_reader_streams_and_refuses_a_newer_version(path):
     endless = ((f"f:{n}", row | {"run": n}) for n in itertools.count(1))
     assert next(read_runs(endless, [])).source == "f:1"
     with pytest.raises(InputError, match=r"f:1: .*upgrade"):
-        next(read_runs([("f:1", row | {"sted_run": 2})], []))
+        next(read_runs([("f:1", row | {"sted_run": 99})], []))
 
 
 def test_a_file_of_version_1_opens_and_resumes(root, path):

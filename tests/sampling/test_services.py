@@ -2,26 +2,42 @@
 
 import dataclasses
 import json
+import socket
 import traceback
 
 import pytest
 
+import sted
 from sted.errors import InputError, ModelUnavailable
+from sted.models.openai_client import Server
 from tests.sampling.stand_in import (
     Response,
-    StandIn,
     chat,
     chat_error,
     converse,
     converse_error,
     good,
+    responses,
 )
 
 BOTH = pytest.mark.parametrize("provider", ["openai", "bedrock"])
-CITY = {"type": "object", "properties": {"city": {"type": "string"}}}
+ALL = pytest.mark.parametrize("provider", ["openai", "openai-responses", "bedrock"])
+CITY = {
+    "type": "object",
+    "properties": {"city": {"type": "string"}},
+    "required": ["city"],
+    "additionalProperties": False,
+}
 WEATHER = {"name": "weather", "description": "Get the weather.", "parameters": CITY}
 FULL = {"prompt": "Oslo?", "system": "Be brief.", "tools": [WEATHER], "schema": CITY}
 HTML = Response(b"<html>Welcome</html>", headers={"Content-Type": "text/html"})
+BROKEN_CALL = "Model produced invalid sequence as part of ToolUse."
+BAD_ARGUMENT = "Parameters for tool oven did not match: `/temperature`: expected number"
+BAD_SCHEMA = "output_config.format.schema: For 'temperature', 'minimum' is not supported"
+PAST_THE_WINDOW = "input length and `max_tokens` exceed context limit: 199000 + 8192 > 200000"
+OUT_OF_BUDGET = "Could not finish the message because max_tokens or model output limit was reached."
+BUDGET = {"reason": "max_output_tokens"}
+SERVER_ERROR = {"code": "server_error", "message": "Something broke."}
 
 
 def test_openai_gets_what_was_asked_for_and_nothing_else(ask, server):
@@ -38,7 +54,7 @@ def test_openai_gets_what_was_asked_for_and_nothing_else(ask, server):
         "tools": [{"type": "function", "function": WEATHER}],
         "response_format": {
             "type": "json_schema",
-            "json_schema": {"name": "answer", "schema": CITY},
+            "json_schema": {"name": "answer", "schema": CITY, "strict": True},
         },
         "temperature": 0,
         "max_tokens": 50,
@@ -63,7 +79,7 @@ def test_bedrock_gets_what_was_asked_for_and_nothing_else(ask, server):
     )
 
 
-@BOTH
+@ALL
 def test_a_row_holds_the_reply_and_its_costs(ask, rows, provider):
     result = ask(provider, [{"id": "q", "prompt": "Hi", "expected": {"ok": True}}], runs=2)
     row = rows()[1]
@@ -80,7 +96,7 @@ def test_a_row_holds_the_reply_and_its_costs(ask, rows, provider):
         "output_tokens": 3,
     }
     assert {name: row[name] for name in wanted} == wanted
-    assert row["stop_reason"] in ("stop", "end_turn") and row["latency_s"] >= 0
+    assert row["stop_reason"] in ("stop", "end_turn", "completed") and row["latency_s"] >= 0
     assert (result.answered, result.input_tokens, result.output_tokens) == (2, 14, 6)
     assert result.warnings == ()
 
@@ -107,6 +123,13 @@ def test_tool_calls_become_the_output_without_ids_or_reasoning(ask, server, rows
         ("openai", chat(None, refusal="I can't help."), "refusal"),
         ("openai", chat_error(400, "The prompt was filtered.", "content_filter"), "refusal"),
         ("openai", chat_error(403, "Your input was flagged."), "refusal"),
+        ("openai", chat_error(400, BAD_ARGUMENT, "tool_use_failed"), "syntax"),
+        ("openai", chat_error(400, PAST_THE_WINDOW), "failed_call"),
+        ("openai", chat_error(400, OUT_OF_BUDGET), "cut_off"),
+        ("openai", chat('{"a": 1}', "content_filter: RECITATION"), "refusal"),
+        ("openai", Response({"choices": [{"finish_reason": "content_filter: OTHER"}]}), "refusal"),
+        ("openai-responses", responses([], "incomplete", incomplete_details=BUDGET), "cut_off"),
+        ("openai-responses", responses([], "failed", error=SERVER_ERROR), "failed_call"),
         ("openai", HTML, "failed_call"),
         ("openai", Response(b'{"choices": [{"mess'), "failed_call"),
         ("openai", Response({"choices": []}), "failed_call"),
@@ -130,7 +153,9 @@ def test_tool_calls_become_the_output_without_ids_or_reasoning(ask, server, rows
             converse_error(429, "ThrottlingException", "Too many requests."),
             "failed_call",
         ),
-        ("bedrock", converse_error(424, "ModelErrorException", "It broke."), "failed_call"),
+        ("bedrock", converse_error(424, "ModelErrorException", BROKEN_CALL), "syntax"),
+        ("bedrock", converse_error(400, "ValidationException", PAST_THE_WINDOW), "failed_call"),
+        ("bedrock", converse_error(400, "ValidationException", BAD_SCHEMA), "failed_call"),
         (
             "bedrock",
             converse_error(400, "ValidationException", "Input is too long."),
@@ -148,12 +173,118 @@ def test_one_bad_reply_is_recorded_and_only_a_failed_call_is_made_again(
 
 
 @BOTH
-def test_a_timeout_is_a_failed_call(ask, server, rows, provider):
+def test_a_timeout_is_the_model_s_and_is_made_again_only_on_request(ask, server, rows, provider):
     server.respond = lambda request: dataclasses.replace(good(request), delay=60)
     assert ask(provider, timeout=0.2).failed == 1
     assert "timed out" in rows()[0]["failure"]["reason"]
+    server.respond = good
+    again = ask(provider)
+    assert again.calls == 0 and "--retry-failed" in again.warnings[0]
+    assert ask(provider, retry_failed=True).answered == ask(provider).answered == 1
 
 
+@pytest.mark.parametrize(
+    ("provider", "response", "agreement"),
+    [
+        ("openai", chat_error(429, "Slow down."), 1),
+        ("openai", Response(hang_up=True), 1),
+        ("openai", HTML, 1),
+        ("bedrock", Response(hang_up=True), 1),
+        ("bedrock", converse_error(503, "ServiceUnavailableException", "Later."), 1),
+        ("openai", chat_error(400, BAD_ARGUMENT, "tool_use_failed"), 1 / 3),
+        ("bedrock", converse_error(424, "ModelErrorException", "It broke."), 1 / 3),
+        ("bedrock", converse_error(408, "ModelTimeoutException", "Too slow."), 1 / 3),
+    ],
+)
+def test_resuming_does_not_move_agreement(ask, server, provider, response, agreement):
+    server.respond = lambda request: response if request.number == 1 else good(request)
+    for _ in range(2):
+        report = sted.consistency(ask(provider, runs=3).path, settings=sted.Settings.lexical())
+        assert report.agreement == pytest.approx(agreement)
+
+
+def test_a_rejected_reply_is_kept_as_the_model_wrote_it(ask, server, rows):
+    error = {"message": "Failed.", "code": "tool_use_failed", "failed_generation": "<oven 9"}
+    server.respond = lambda _: Response({"error": error}, 400)
+    assert ask("openai").malformed == 1 and rows()[0]["output"] == "<oven 9"
+
+
+def gemini_limit(quota):
+    details = [
+        {"@type": "google.rpc.QuotaFailure", "violations": [{"quotaId": quota}]},
+        {"@type": "google.rpc.RetryInfo", "retryDelay": "0.01s"},
+    ]
+    error = {"code": 429, "message": "Over.", "status": "RESOURCE_EXHAUSTED", "details": details}
+    return Response([{"error": error}], 429)
+
+
+def test_gemini_s_retry_delay_is_kept(ask, server, caplog):
+    limit = gemini_limit("RequestsPerMinute")
+    server.respond = lambda request: limit if request.number == 1 else good(request)
+    with caplog.at_level("INFO", "openai"):
+        assert ask("openai", retries=1).answered == 1
+    assert "0.01" in " ".join(line for line in caplog.messages if "Retrying" in line)
+
+
+@pytest.mark.parametrize(
+    ("ending", "version"),
+    [
+        ("?api-version=2025-01-01", "2025-01-01"),
+        ("/chat/completions?api-version=1", "1"),
+        ("", "2024-10-21"),
+    ],
+)
+def test_azure_gets_its_version_and_key(ask, server, rows, monkeypatch, ending, version):
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "dummy-for-azure")
+    address = f"{server.url}/openai/deployments/mine"
+    ask("openai", base_url=address + ending, max_tokens=5)
+    (request,) = server.requests
+    assert request.path == f"/openai/deployments/mine/chat/completions?api-version={version}"
+    assert request.headers["api-key"] == "dummy-for-azure"
+    assert request.body["max_completion_tokens"] == 5
+    assert rows()[0]["settings"]["base_url"] == address
+
+
+@pytest.mark.parametrize("host", ["openai", "cognitiveservices", "services.ai"])
+def test_a_bare_azure_resource_means_its_v1_address(host):
+    server = Server(f"https://mine.{host}.azure.com/")  # makes no client
+    assert (server.hosted, server.address) == (True, f"https://mine.{host}.azure.com/openai/v1")
+
+
+@ALL
+def test_headers_reach_the_server_and_no_file(ask, server, path, provider):
+    failure = Response({"message": "Bad made-up-route"}, 500)
+    server.respond = lambda r: failure if r.number == 1 else good(r, "Said made-up-key-0123456789")
+    headers = {"X-Route": "made-up-route", "authorization": "Bearer made-up-key-0123456789"}
+    assert ask(provider, runs=2, headers=headers).answered == 1
+    assert server.requests[0].headers["x-route"] == "made-up-route"
+    assert provider == "bedrock" or "made-up" in server.requests[0].headers["authorization"]
+    assert "made-up" not in path.read_text()
+
+
+def test_the_responses_api_gets_its_own_shape_and_gives_one_run(ask, server, rows):
+    call = {"type": "function_call", "call_id": "c", "name": "weather", "arguments": '{"n": 1}'}
+    server.respond = lambda _: responses([{"type": "reasoning", "summary": []}, call])
+    extra = {"text": {"verbosity": "low"}}
+    result = ask("openai-responses", [FULL], temperature=0, max_tokens=50, seed=1, extra=extra)
+    assert server.requests[0].body == {
+        "model": "some-model",
+        "input": [{"role": "user", "content": "Oslo?"}],
+        "instructions": "Be brief.",
+        "tools": [{"type": "function", "strict": False, **WEATHER}],
+        "text": {
+            "format": {"type": "json_schema", "name": "answer", "schema": CITY, "strict": True},
+            "verbosity": "low",
+        },
+        "temperature": 0,
+        "max_output_tokens": 50,
+        "store": False,
+    }
+    assert [call["name"] for call in rows()[0]["output"]["tool_calls"]] == ["weather"]
+    assert "no seed" in result.warnings[0]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("provider", "throttled"),
     [
@@ -176,6 +307,7 @@ def test_the_sdk_retries_as_often_as_it_is_told(ask, server, provider, throttled
         ("openai", chat_error(400, "Unsupported parameter: 'max_tokens'."), "setting was refused"),
         ("openai", chat_error(429, "Check your plan.", "insufficient_quota"), "quota"),
         ("openai", chat_error(429, "Exceeded GenerateRequestsPerDayPerProject."), "quota"),
+        ("openai", gemini_limit("GenerateRequestsPerDayPerProject"), "quota"),
         ("openai", Response({"error": {"message": "Add credits.", "code": 402}}), "quota"),
         ("bedrock", converse_error(403, "AccessDeniedException", "No."), "key was refused"),
         ("bedrock", converse_error(404, "ResourceNotFoundException", "Gone."), "unknown"),
@@ -205,13 +337,14 @@ def test_a_hopeless_error_stops_the_run_and_keeps_what_came_before(
 
 @BOTH
 def test_a_server_that_is_down_stops_the_run_and_leaves_no_file(ask, path, provider):
-    with StandIn() as gone:
-        pass
-    with pytest.raises(ModelUnavailable, match="can't reach"):
-        ask(provider, runs=50, base_url=gone.url)
+    with socket.socket() as closed:  # bound, so that nothing else can answer there
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelUnavailable, match="can't reach"):
+            ask(provider, runs=50, base_url=f"http://127.0.0.1:{closed.getsockname()[1]}")
     assert not path.exists()
 
 
+@pytest.mark.slow
 @BOTH
 def test_concurrency_is_bounded(ask, server, provider):
     server.respond = lambda request: dataclasses.replace(good(request), delay=0.1)

@@ -1,0 +1,183 @@
+"""OpenAI's Chat Completions and Responses, at OpenAI, at Azure, and on servers that copy them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sted.errors import InputError, ModelUnavailable, Outage
+from sted.extras import require
+from sted.models.openai_client import Server
+from sted.replies.bodies import Reply, dig, listed, read_openai_chat, read_openai_responses
+from sted.sampling.calls import Call, Options, Prompt, Provider, failed
+from sted.sampling.faults import judge_error, judge_reply
+from sted.sampling.messages import Part, Turn
+from sted.sampling.schemas import OPENAI, Fitted
+
+# By the `owned_by` in a server's list of models. Hosted services refuse keys that they don't
+# know, so these go only to a server that has been recognised.
+_NO_CUTS = {
+    "llamacpp": {"top_k": 0, "top_p": 1.0, "min_p": 0.0},
+    "vllm": {"top_k": -1, "top_p": 1.0, "min_p": 0.0, "repetition_penalty": 1.0},
+}
+_NOT_SETTINGS = ("n", "stream", "background", "model", "messages", "input", "tools")
+
+
+class _OpenAI(Provider):
+    """Calls through the `openai` SDK."""
+
+    def __init__(self, target: str, options: Options) -> None:
+        super().__init__(target, options)
+        if taken := [name for name in _NOT_SETTINGS if name in options.extra]:
+            raise InputError(f"extra can't set {taken[0]!r}: each call asks for one whole reply")
+        self._server = Server(options.base_url)
+        if not self._server.is_openai:
+            self.settings["base_url"] = self._server.address  # two may share a model's name
+        self.secrets = self._server.secrets
+        self._client: Any = None
+
+    def open(self, calls: Sequence[Call]) -> None:
+        self._openai, options = require("openai", "openai"), self.options
+        self._client = self._server.client(
+            timeout=options.timeout, retries=options.retries, headers=options.headers
+        )
+        if not self._server.hosted and (kind := self._kind_of_server()):
+            self.backend = {"server": kind}
+        self._dialect = None if self.backend else OPENAI  # llama.cpp and vLLM take any schema
+
+    def close(self) -> None:
+        if self._client is not None:
+            self._client.close()
+
+    def answer(self, call: Call) -> Reply:
+        openai, schema = self._openai, call.prompt.schema
+        fitted = None if schema is None else self.fit(schema, self._dialect)
+        try:
+            text = self._send(call, fitted).text
+        except openai.APIStatusError as error:
+            return judge_error(error.status_code, error.body, self.options.extra)
+        except openai.APIConnectionError as error:
+            cause = error.__cause__
+            kind = type(cause).__name__  # of httpx or httpx2
+            if kind == "ConnectError":
+                raise ModelUnavailable(f"can't reach {self._server.address}: {cause}") from None
+            if isinstance(error, openai.APITimeoutError) and kind != "ConnectTimeout":
+                return failed(f"the call timed out after {self.options.timeout:g} s")
+            return failed(f"the connection broke: {cause}", Outage)
+
+        try:
+            body = json.loads(text)
+        except (ValueError, RecursionError):
+            return failed(f"the response is not JSON: {text.strip()}", Outage)
+        # Some proxies put the error, and its status, inside a 200.
+        if (inside := dig(body, "error")) and not (dig(body, "choices") or dig(body, "output")):
+            status = dig(inside, "code")
+            return judge_error(status if type(status) is int else 200, inside, self.options.extra)
+        if dig(body, "system_fingerprint") == "fp_ollama":
+            self.warn(
+                "Ollama cuts at top_k 40 unless a Modelfile says otherwise; a request can't lift it"
+            )
+        reply = judge_reply(self._read(body))
+        return fitted.restore(reply) if fitted else reply
+
+    def _send(self, call: Call, fitted: Fitted | None) -> Any:
+        """The raw response: the SDK does not check a reply's shape, and gives HTML as a str."""
+        raise NotImplementedError
+
+    def _read(self, body: Any) -> Reply:
+        raise NotImplementedError
+
+    def _kind_of_server(self) -> str | None:
+        try:
+            brief = self._client.with_options(max_retries=0, timeout=min(10, self.options.timeout))
+            models = listed(dig(json.loads(brief.models.with_raw_response.list().text), "data"))
+        except (self._openai.OpenAIError, ValueError):
+            return None  # many servers have no such list; the calls will say what is wrong
+        # A proxy lists several servers' models, so the named one counts if it is there.
+        named = [model for model in models if dig(model, "id") == self.target] or models
+        owners = {str(dig(model, "owned_by")) for model in named}
+        return owners.pop() if len(owners) == 1 and owners <= _NO_CUTS.keys() else None
+
+    def _tools(self, prompt: Prompt) -> list[dict[str, Any]]:
+        return [self.fit_tool(tool, self._dialect) for tool in prompt.tools]
+
+    def _body(self, call: Call, **chosen: Any) -> dict[str, Any]:
+        chosen |= {"temperature": call.temperature, "top_p": self.options.top_p}
+        given = {name: value for name, value in chosen.items() if value is not None}
+        for name, value in self.options.extra.items():
+            merges = isinstance(value, dict) and isinstance(given.get(name), dict)
+            given[name] = given[name] | value if merges else value  # such as text.verbosity
+        return _NO_CUTS.get(self.backend.get("server", ""), {}) | given
+
+
+class OpenAIChat(_OpenAI):
+    def _send(self, call: Call, fitted: Fitted | None) -> Any:
+        # OpenAI's reasoning models refuse the old name, and Ollama reads no other.
+        limit = "max_completion_tokens" if self._server.hosted else "max_tokens"
+        described = _format(fitted)
+        body = self._body(
+            call,
+            seed=call.seed,
+            tools=[{"type": "function", "function": t} for t in self._tools(call.prompt)] or None,
+            response_format=described and {"type": "json_schema", "json_schema": described},
+            **{limit: self.options.max_tokens},
+        )
+        return self._client.chat.completions.with_raw_response.create(
+            model=self.target, messages=call.prompt.telling(fitted).chat, extra_body=body
+        )
+
+    def _read(self, body: Any) -> Reply:
+        return read_openai_chat(body)
+
+
+class OpenAIResponses(_OpenAI):
+    def _send(self, call: Call, fitted: Fitted | None) -> Any:
+        if call.seed is not None:
+            self.warn("the Responses API takes no seed, so none was sent")
+        prompt, described = call.prompt.telling(fitted), _format(fitted)
+        body = self._body(
+            call,
+            instructions=prompt.system,
+            max_output_tokens=self.options.max_tokens,
+            tools=[{"type": "function", "strict": False} | t for t in self._tools(prompt)] or None,
+            text=described and {"format": {"type": "json_schema", **described}},
+            store=False,
+        )
+        items = [item for turn in prompt.messages for item in _items(turn)]
+        return self._client.responses.with_raw_response.create(
+            model=self.target, input=items, extra_body=body
+        )
+
+    def _read(self, body: Any) -> Reply:
+        return read_openai_responses(body)
+
+
+def _format(fitted: Fitted | None) -> dict[str, Any] | None:
+    if fitted is None or fitted.enforced is None:
+        return None
+    return {"name": "answer", "schema": fitted.enforced, "strict": True}
+
+
+def _items(turn: Turn) -> Iterator[dict[str, Any]]:
+    """A turn as items of the Responses API."""
+    content = turn["content"]
+    if turn["role"] == "tool":
+        yield {"type": "function_call_output", "call_id": turn["tool_call_id"], "output": content}
+    elif isinstance(content, list):
+        yield {"role": turn["role"], "content": [_input(part) for part in content]}
+    elif content:
+        yield {"role": turn["role"], "content": content}
+    for call in turn.get("tool_calls", ()):
+        yield {"type": "function_call", "call_id": call["id"], **call["function"]}
+
+
+def _input(part: Part) -> dict[str, Any]:
+    if part["type"] == "image_url":
+        image = part["image_url"]
+        return {
+            "type": "input_image",
+            "image_url": image["url"],
+            "detail": image.get("detail", "auto"),
+        }
+    if part["type"] == "file":
+        return {"type": "input_file", **part["file"]}
+    return {"type": "input_text", "text": part["text"]}
