@@ -118,6 +118,7 @@ def test_another_server_has_its_own_cache_and_needs_no_key(server, monkeypatch):
 
 
 @BOTH
+@pytest.mark.slow
 def test_throttling_is_retried(name, server):
     server.replies = [(429, {"message": "slow down", "__type": "ThrottlingException"})]
     assert load_embedder(name).embed(["a"]).shape == (1, 3)

@@ -32,3 +32,8 @@ def ask(server, path):
         return sted.sample(prompts, f"{provider}:some-model", **usual | options)
 
     return ask
+
+
+def pytest_itemcollected(item):
+    if "bedrock" in item.name:  # each client takes boto3 a third of a second to make
+        item.add_marker(pytest.mark.slow)

@@ -28,6 +28,7 @@ def run(tmp_path, path, server):
     return run
 
 
+@pytest.mark.slow
 def test_count_then_run_then_resume(run, server, rows):
     assert run("-t", "0,0.7", "--dry-run").stdout.startswith("Would make 8 calls to openai:m")
     server.respond = lambda request: (

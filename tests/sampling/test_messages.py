@@ -40,6 +40,7 @@ def prompts(tmp_path):
     return tmp_path / "prompts.jsonl"
 
 
+@pytest.mark.slow
 def test_files_reach_each_service_in_its_shape(ask, server, prompts, path):
     for provider in ("openai", "openai-responses", "bedrock"):
         assert ask(provider, prompts).answered == 1
@@ -76,6 +77,7 @@ def test_a_large_inline_image_in_anthropic_s_shape_is_sent(ask, server):
 
 
 @pytest.mark.parametrize("turns", [OPENAI_TURNS, ANTHROPIC_TURNS])
+@pytest.mark.slow
 def test_earlier_tool_results_reach_each_service(ask, server, rows, turns):
     for provider in ("openai", "openai-responses", "bedrock"):
         ask(provider, [{"messages": turns, "tools": [{"name": "stock"}]}])

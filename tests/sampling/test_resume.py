@@ -30,6 +30,7 @@ def read(*paths):
     return list(read_runs((row for path in paths for row in read_rows(path)), notes)), notes
 
 
+@pytest.mark.slow
 def test_a_file_cut_at_any_byte_resumes_with_just_the_missing_calls(path, rows):
     sted.sample(["né ☃"], echo, runs=2, output=path)
     whole = path.read_bytes()

@@ -101,6 +101,7 @@ def test_a_row_holds_the_reply_and_its_costs(ask, rows, provider):
     assert result.warnings == ()
 
 
+@pytest.mark.slow
 def test_tool_calls_become_the_output_without_ids_or_reasoning(ask, server, rows):
     call = {"id": "c1", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
     server.respond = lambda _: chat(None, "tool_calls", tool_calls=[call])
