@@ -43,6 +43,7 @@ def draw(model, temperatures, first_seed=0, **options):
     return [draw.tokens for draw in draws]
 
 
+@pytest.mark.slow
 def test_sharing_rows_gives_each_run_what_it_would_get_alone(tiny):
     temperatures, options = (
         [0, 0, 0.2, 0.2, 0.2, 0.5, 0.5, 1, 1],
@@ -53,6 +54,7 @@ def test_sharing_rows_gives_each_run_what_it_would_get_alone(tiny):
     assert len(set(map(tuple, together))) > 4 and len(set(map(len, together))) > 1
 
 
+@pytest.mark.slow
 def test_temperature_0_is_what_generate_gives(tiny):
     greedy = tiny.generate(
         torch.tensor([[5, 6, 7]]), do_sample=False, max_new_tokens=8, eos_token_id=None
@@ -61,6 +63,7 @@ def test_temperature_0_is_what_generate_gives(tiny):
 
 
 @pytest.mark.parametrize(("temperature", "top_p"), [(0.5, None), (2, None), (1, 0.6)])
+@pytest.mark.slow
 def test_tokens_follow_the_whole_distribution_unless_top_p_cuts_it(tiny, temperature, top_p):
     scores = tiny(torch.tensor([[5, 6, 7]])).logits[:, -1].detach() / temperature
     if top_p:
@@ -92,6 +95,7 @@ def test_calls_are_taken_from_text_only_when_all_are_sound(text, count):
     assert tool_calls_in(text) == ({"tool_calls": calls} if count else None)
 
 
+@pytest.mark.slow
 def test_a_real_model(path, rows):
     city = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
     tool = {"name": "get_weather", "description": "Get the weather in a city.", "parameters": city}
@@ -120,6 +124,7 @@ def test_a_real_model(path, rows):
     assert "no place for tools" in result.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_folder_with_no_model_stops_the_run(tmp_path, path):
     with pytest.raises(ModelUnavailable, match="can't load"):
         sted.sample(["a"], f"local:{tmp_path}", output=path)
