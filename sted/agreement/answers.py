@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sted.accuracy.grading.grader import Graded
+from sted.accuracy.grading.outcomes import Mistake
 from sted.agreement.job import PromptRuns
 from sted.agreement.pairs import Copies, Outcomes, Pairs
 from sted.metric.align.tree import Node
@@ -13,6 +15,7 @@ from sted.metric.differences import Difference
 from sted.plain import printable
 
 MOST_ANSWERS = 100
+_MOST_MISTAKES = 20
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -24,12 +27,14 @@ class Answer:
         count: The number of runs.
         runs: Their positions among the prompt's runs, from 0.
         differences: From the first answer's output (left) to this one's (right).
+        mistakes: Where the output is not the expected answer; the first 20 places.
     """
 
     output: Any
     count: int
     runs: tuple[int, ...]
     differences: tuple[Difference, ...]
+    mistakes: tuple[Mistake, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -37,6 +42,7 @@ class Answer:
             "count": self.count,
             "runs": list(self.runs),
             "differences": [each.to_dict() for each in self.differences],
+            "mistakes": [each.to_dict() for each in self.mistakes],
         }
 
 
@@ -77,7 +83,10 @@ def group_answers(ranked: list[Node], copies: Copies, outcomes: Outcomes) -> lis
 
 
 def answers_of(
-    groups: Sequence[Sequence[Node]], prompt: PromptRuns, outcomes: Outcomes
+    groups: Sequence[Sequence[Node]],
+    prompt: PromptRuns,
+    grades: Sequence[Graded | None],
+    outcomes: Outcomes,
 ) -> tuple[Answer, ...]:
     """The first `MOST_ANSWERS` groups."""
     positions = defaultdict(list)
@@ -86,12 +95,15 @@ def answers_of(
     answers = []
     for group in groups[:MOST_ANSWERS]:
         runs = tuple(sorted([at for node in group for at in positions[node]]))
+        typical = prompt.trees.index(group[0])
+        grade = grades[typical] if grades else None
         answers.append(
             Answer(
-                output=prompt.values[prompt.trees.index(group[0])],
+                output=prompt.values[typical],
                 count=len(runs),
                 runs=runs,
                 differences=outcomes.differences(groups[0][0], group[0]),
+                mistakes=tuple(grade.mistakes[:_MOST_MISTAKES]) if grade else (),
             )
         )
     return tuple(answers)

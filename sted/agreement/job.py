@@ -1,16 +1,20 @@
 """What every worker must know to score any prompt, and a prompt's runs as trees."""
 
+import itertools
 import pickle
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sted.errors import InvalidOutput, Outage
 from sted.logs.reading import Reading, read_answer
 from sted.logs.run import ABSENT, Group, Run
 from sted.metric.align.tree import Forest, Node
+from sted.metric.declared import class_of, with_schema
 from sted.metric.rules import Rules
 from sted.metric.settings import Settings
+
+_RUNS_THAT_SHOW_TYPES = 100
 
 
 @dataclass
@@ -38,10 +42,30 @@ class Survey:
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
+    """How runs are read and compared.
+
+    Attributes:
+        schema: What declares the outputs' fields: the reading's schema, or else their class.
+    """
+
     rules: Rules
     settings: Settings
     reading: Reading
+    schema: Any = None
     survey: Survey = field(default_factory=Survey)
+
+
+def surveyed(runs: Iterable[Run], job: Job) -> tuple[Iterator[Run], Job]:
+    """The runs, and the job with what their types declare; its survey fills as they pass."""
+    rest = iter(runs)
+    head = list(itertools.islice(rest, _RUNS_THAT_SHOW_TYPES))
+    values = [value for run in head for value in (run.expected, run.output)]
+    schema = job.reading.schema
+    if schema is None and any(run.expected is not ABSENT for run in head):
+        schema = class_of(values)
+    rules = with_schema(job.rules, job.reading.schema, values)
+    job = replace(job, rules=rules, schema=schema, survey=Survey())
+    return job.survey.watch(itertools.chain(head, rest)), job
 
 
 class PromptRuns(NamedTuple):

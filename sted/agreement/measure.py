@@ -8,7 +8,7 @@ from typing import Any, TypedDict, Unpack
 
 from sted.agreement.cautions import no_repeats
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
-from sted.agreement.job import Job
+from sted.agreement.job import Job, surveyed
 from sted.agreement.report import ConsistencyReport, ConsistencyReports
 from sted.agreement.scoring import score_batch
 from sted.agreement.totals import DetailBudget, GroupTotals
@@ -127,8 +127,9 @@ def measure(
     executor: Executor | None = None,
     progress: Progress = lambda _: None,
 ) -> ConsistencyReports:
-    runs = sendable(runs, workers, executor)
-    prompts = group_runs(announced(job.survey.watch(runs), progress), notes)
+    runs, job = surveyed(runs, job)
+    signature = signature_of(job.settings, job.rules)
+    prompts = group_runs(announced(sendable(runs, workers, executor), progress), notes)
     score = functools.partial(score_batch, job=job)
     budget, used, done = DetailBudget(), set[str](), 0
     groups: dict[Group, GroupTotals] = {}
@@ -140,7 +141,7 @@ def measure(
             groups[scored.by].add(scored)
             done += scored.result.n_runs
         progress(f"scored {done:,} of {job.survey.n_runs:,} runs")
-    signature, unused = signature_of(job.settings, job.rules), job.rules.warnings(used)
+    unused = job.rules.warnings(used)
     reports = [
         totals.report(by, signature, [*no_repeats(totals.results), *unused])
         for by, totals in groups.items()

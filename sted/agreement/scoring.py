@@ -124,7 +124,7 @@ def _score(
     blame = blame_of(weighted, n_runs)
     wanted = {path for path in blame.differs if shown[first.by, path] < MOST_EXAMPLES}
     shown.update((first.by, path) for path in wanted)
-    answers = answers_of(groups, prompt, outcomes)
+    answers = answers_of(groups, prompt, marks.grades, outcomes)
     runs = run_results(prompt, answers, marks.verdicts)
     failed = [run for run in runs if run.invalid]
     values = dict(zip(prompt.trees, prompt.values, strict=True))
@@ -160,7 +160,7 @@ def _score(
         result,
         blame,
         examples_in(weighted, wanted, first.prompt_id),
-        marks,
+        marks._replace(grades=()),
         {name: interval(name) for name in _PAIR_MEANS} if is_lone else {},
         {str(run.invalid): f"{run.source}: {run.reason}" for run in reversed(failed)},
         b"" if not spoken else spoken[0].fingerprint if len(copies) == 1 else None,

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sted.agreement.cautions import cautions, unsound
-from sted.agreement.correctness import Marks, pass_ks
+from sted.agreement.correctness import Marks, pass_ks, shape_note
 from sted.agreement.fields import FieldTotals
 from sted.agreement.figures import Interval
 from sted.agreement.prompt_result import PromptResult
@@ -107,7 +107,8 @@ class GroupTotals:
             if each.invalid:
                 invalid.update(each.invalid)
         marked = zip(results, self.marks, strict=True)
-        wrong = [each for each, marks in marked if marks.graded > 1 and not marks.passed]
+        misfit = shape_note(self.marks)
+        wrong = [each for each, m in marked if m.graded > 1 and not (m.passed or misfit)]
         wrong.sort(key=lambda each: -(each.agreement or 0))
         sizes = Counter(each.n_runs for each in results)
         n_paired, n_valid = len(values["agreement"]), len(values["mean_consistency"])
@@ -116,6 +117,7 @@ class GroupTotals:
         one_answer = len(self._sole_answers) == 1 and None not in self._sole_answers
         found = [
             *unsound(results, self.marks, self._n_hidden, one_answer),
+            *filter(None, [misfit]),
             *cautions(results, self.marks, invalid, self.n_stripped),
         ]
         return ConsistencyReport(

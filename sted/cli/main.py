@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sted.cli import ab, accuracy, compare, consistency, mcp, plan, sample
+from sted.cli import ab, accuracy, compare, consistency, mcp, plan, review, sample
 from sted.cli.output import tell
 from sted.errors import StedError
 from sted.version import __version__
@@ -62,6 +62,7 @@ main.add_command(compare.command)
 main.add_command(consistency.command)
 main.add_command(accuracy.command)
 main.add_command(ab.command)
+main.add_command(review.command)
 main.add_command(plan.command)
 main.add_command(sample.command)
 main.add_command(mcp.command)

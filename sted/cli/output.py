@@ -57,7 +57,11 @@ class Display:
         if self.as_json and self.markdown:
             raise click.UsageError("give --json or --markdown, not both")
         given = click.get_current_context().params
-        files = [*filter(None, [*inputs, *map(given.get, ("rules", "schema", "references"))])]
+        files = [
+            *filter(
+                None, [*inputs, *map(given.get, ("rules", "schema", "references", "decisions"))]
+            )
+        ]
         if files.count("-") > 1:
             raise click.UsageError("stdin can be read only once; give a file for the other -")
         if self.html is not None:

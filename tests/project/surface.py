@@ -20,6 +20,7 @@ MODULES = [
     "sted.integrations.inspect",
     "sted.integrations.strands",
     "sted.plots",
+    "sted.review",
     "sted.semantic_json_tree_consistency",
     "sted.structural_consistency_analyzer",
     "sted.testing",

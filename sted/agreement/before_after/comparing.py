@@ -20,7 +20,7 @@ from sted.agreement.before_after.sides import (
     sided,
 )
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
-from sted.agreement.job import Job
+from sted.agreement.job import Job, surveyed
 from sted.agreement.measure import Options, Progress, announced, plan_job
 from sted.agreement.totals import DetailBudget, GroupTotals
 from sted.errors import InputError
@@ -85,10 +85,10 @@ def compare_sides(
     runs = sided(
         (read_log(each, log, notes=notes), s) for each, s in zip(logs, shares, strict=True)
     )
+    runs, job = surveyed(runs, job)
+    signature = signature_of(job.settings, job.rules)
     unmatched: tuple[list[str], list[str]] = [], []
-    prompts = paired(
-        announced(job.survey.watch(sendable(runs, workers, executor)), progress), unmatched, notes
-    )
+    prompts = paired(announced(sendable(runs, workers, executor), progress), unmatched, notes)
     work = batches(prompts, lambda pair: len(pair[0]) + len(pair[1]))
 
     budget, used = DetailBudget(), set[str]()
@@ -112,7 +112,6 @@ def compare_sides(
             "if the wording changed, name a column of ids that both have with --prompt"
         )
 
-    signature = signature_of(job.settings, job.rules)
     reports = [
         totals.report(side.by or (), signature, ())
         for totals, side in zip((before, after), sides, strict=True)
