@@ -10,7 +10,7 @@ from sted.logs.run import Run
 from sted.logs.tables.cells import decode_text
 from sted.plain import to_plain
 from sted.replies.failures import envelope_failure
-from sted.replies.parsing import SYNTAXES, parse
+from sted.replies.parsing import check_syntax, parse, parse_text
 from sted.replies.schemas import Check, schema_check
 
 
@@ -35,8 +35,7 @@ class Reading:
     reply: str = "json"
 
     def __post_init__(self) -> None:
-        if self.reply not in SYNTAXES:
-            raise InputError(f"unknown reply {self.reply!r}; choose from {', '.join(SYNTAXES)}")
+        check_syntax(self.reply)
         if self.text and self.reply != "json":
             raise InputError(
                 f"--text and --reply {self.reply} each say how to read a reply; give one"
@@ -85,11 +84,9 @@ def _value(run: Run, reading: Reading) -> Any:
         raise InvalidOutput("empty", "the run has no output")
     if not isinstance(output, str):
         return output if run.plain else to_plain(output)
-    if not reading.text:
-        return parse(output, lenient=reading.lenient)
-    if not (text := output.strip()):
-        raise InvalidOutput("empty", "the reply is empty")
-    return to_plain(text)
+    if reading.text:
+        return parse_text(output)
+    return parse(output, lenient=reading.lenient, reply=reading.reply)
 
 
 def _error_in_text(text: str, reading: Reading) -> InvalidOutput | None:

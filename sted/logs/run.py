@@ -48,7 +48,9 @@ class Trajectory:
     answer: Any = ABSENT
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+# Usage and Run are made for every row, where a frozen class would take a third of the time.
+# Change neither in place.
+@dataclass(slots=True)
 class Usage:
     """What a run took, as far as its log says. `cost` is in the log's own currency."""
 
@@ -57,7 +59,7 @@ class Usage:
     cost: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(slots=True)
 class Run:
     """One answer to one prompt.
 

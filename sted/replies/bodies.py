@@ -3,39 +3,47 @@
 Providers and proxies send odd bodies with status 200, so every function takes any value.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from sted.errors import InvalidKind, InvalidOutput
 from sted.replies.failures import error_text, failed_call
+from sted.replies.messages import Call, bare, blocks_of, calls_of, text_of
+from sted.replies.nested import dig, first, listed, word
 from sted.replies.strict_json import decode
 
-_STOPS: dict[str, InvalidKind] = {
-    **dict.fromkeys(
-        ["length", "max_tokens", "max_output_tokens", "model_length", "pause_turn", "incomplete"],
-        "cut_off",
-    ),
-    "model_context_window_exceeded": "cut_off",
-    **dict.fromkeys(
-        ["refusal", "content_filter", "content_filtered", "guardrail_intervened", "safety"],
+__all__ = ["dig", "failed_call", "listed"]
+
+_CLEAN_STOP = re.compile(
+    r"(?:finish_reason_|agent_|user_)?stop(?:ped|_sequence|_criteria\w*|_word|_token)?"
+    r"|end(?:_turn|_?of_?(?:text|turn|sequence))?|eos(?:_token)?|eot|tool_(?:calls?|use)"
+    r"|function_calls?|completed?|finish(?:ed)?|done|ok|succe(?:ss|eded)|normal|natural"
+    r"|none|null|nan|n/a|"
+)
+# Any other reason is taken to have cut the reply short.
+_STOPS: list[tuple[str, InvalidKind, str]] = [
+    ("malformed|unexpected_tool", "syntax", "the provider found the reply malformed"),
+    (
+        "refus|filter|guardrail|safety|recitation|block|prohibited|spii|toxic|sensitive",
         "refusal",
+        "the reply was refused or blocked",
     ),
-    **dict.fromkeys(["recitation", "blocklist", "prohibited_content", "spii"], "refusal"),
-    **dict.fromkeys(
-        ["malformed_model_output", "malformed_tool_use", "malformed_function_call"], "syntax"
-    ),
-    **dict.fromkeys(["error", "failed", "cancelled", "queued", "in_progress"], "failed_call"),
-}
-_STOP_REASONS = {
-    "cut_off": "the reply was cut off",
-    "refusal": "the reply was refused or blocked",
-    "syntax": "the provider found the reply malformed",
-    "failed_call": "the call did not finish",
-}
-_CALL_TYPES = ("tool_use", "tool_call", "tool-call", "function_call", "custom_tool_call")
-# The Responses API's own tools that the caller runs. They have an action, and no name.
-_ACTION_TYPES = ("computer_call", "local_shell_call", "shell_call", "apply_patch_call")
+    ("length|token|limit|window|pause_turn|incomplete", "cut_off", "the reply was cut off"),
+    ("error|failed|cancelled|queued|in_progress", "failed_call", "the call did not finish"),
+]
+_INPUT_TOKENS = (
+    *("prompt_tokens", "input_tokens", "inputTokens", "promptTokens", "promptTokenCount"),
+    *("prompt_token_count", "prompt_eval_count"),
+)
+_OUTPUT_TOKENS = (
+    *("completion_tokens", "output_tokens", "outputTokens", "completionTokens"),
+    *("candidatesTokenCount", "candidates_token_count", "generation_token_count", "eval_count"),
+)
+_TOTAL_TOKENS = ("total_tokens", "totalTokens", "totalTokenCount", "total_token_count")
+_CACHED_TOKENS = ("cache_read_input_tokens", "cache_creation_input_tokens")  # not in Claude's input
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -46,6 +54,8 @@ class Reply:
         output: `{"tool_calls": [{"name", "arguments"}, ...]}` if it calls tools, else its text.
         failure: Why it holds no answer. `output` still keeps what did arrive.
         stop_reason: The provider's own word for why it stopped.
+        tokens: In and out together; for one of several choices, its share.
+        calls: The calls in `output`, with their ids, and those that the provider ran itself.
     """
 
     output: Any = None
@@ -53,32 +63,33 @@ class Reply:
     stop_reason: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    tokens: float | None = None
+    cost: float | None = None
     response_id: str | None = None
     model: str | None = None
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """What lies at `path` in nested dicts and lists, or None."""
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
-            value = value[step]
-        else:
-            return None
-    return value
-
-
-def listed(value: Any) -> list[Any]:
-    """The value if it is a list, else an empty one."""
-    return value if isinstance(value, list) else []
+    calls: tuple[Call, ...] = ()
 
 
 def stop_failure(stop_reason: Any) -> InvalidOutput | None:
-    """The failure that a provider's stop reason means, if any. Unknown words mean none."""
-    word = stop_reason.lower().replace("-", "_") if isinstance(stop_reason, str) else ""
-    kind = _STOPS.get(word)
-    return InvalidOutput(kind, f"{_STOP_REASONS[kind]} ({stop_reason})") if kind else None
+    """The failure that a provider's stop reason means, unless it is known to be a clean end."""
+    if not isinstance(stop_reason, str):
+        return None
+    said = re.sub(r"[- ]", "_", stop_reason.strip().lower().removeprefix("finishreason."))
+    if _CLEAN_STOP.fullmatch(said):
+        return None
+    for pattern, kind, reason in _STOPS:
+        if re.search(pattern, said):
+            return InvalidOutput(kind, f"{reason} ({error_text(stop_reason)})")
+    return InvalidOutput("cut_off", f"the reply did not end normally ({error_text(stop_reason)})")
+
+
+def tokens_in(usage: Any) -> float | None:
+    """All the tokens that a record of usage counts."""
+    if total := _count(usage, *_TOTAL_TOKENS):
+        return total
+    parts = [_count(usage, *_INPUT_TOKENS), _count(usage, *_OUTPUT_TOKENS)]
+    parts += [_count(usage, name) for name in _CACHED_TOKENS]
+    return sum(filter(None, parts)) or None
 
 
 def read_message(message: Any, stop_reason: Any = None, body: Any = None) -> Reply:
@@ -89,35 +100,27 @@ def read_message(message: Any, stop_reason: Any = None, body: Any = None) -> Rep
         stop_reason: Why it ended.
         body: The response around it, for its id, model and token counts.
     """
-    blocks = _blocks(message)
-    given = dig(message, "tool_calls") or dig(message, "additional_kwargs", "tool_calls")
-    calls = [_call(call) for call in listed(given)]
-    if legacy := dig(message, "function_call"):
-        calls = calls or [_call(legacy)]
-    # LangChain gives each call twice: in `tool_calls` and as a block.
-    calls = calls or [_call(call) for block in blocks if (call := _call_in(block))]
-    output: Any = {"tool_calls": calls} if calls else text_of(message)
+    message = bare(message)
+    calls = calls_of(message)
+    asked = [call.plain() for call in calls if not call.served]
+    output: Any = {"tool_calls": asked} if asked else text_of(message)
     content = dig(message, "content")
-    if not calls and isinstance(content, dict) and not content.keys() <= {"type", "text"}:
+    if not asked and isinstance(content, dict) and not content.keys() <= {"type", "text"}:
         output = content  # a tracing tool has parsed the model's JSON
-
-    refusals = (dig(part, "refusal") for part in [message, *blocks])
-    if refusal := next(filter(None, refusals), None):
-        failure: InvalidOutput | None = InvalidOutput(
-            "refusal", f"the model refused: {error_text(refusal)}"
-        )
-    else:
-        failure = stop_failure(stop_reason)
-    usage = dig(body, "usage") or dig(body, "usageMetadata")
+    usage = first(body, "usage", "usageMetadata", "usage_metadata") or body
+    cost = dig(usage, "cost")  # as OpenRouter gives it
     return Reply(
         output=output,
-        failure=failure,
+        failure=_refusal(message) or stop_failure(stop_reason) or _broken(calls),
         stop_reason=stop_reason if isinstance(stop_reason, str) else None,
-        input_tokens=_first(int, usage, "prompt_tokens", "input_tokens", "inputTokens"),
-        output_tokens=_first(int, usage, "completion_tokens", "output_tokens", "outputTokens"),
-        response_id=_first(str, body, "id")
-        or _first(str, dig(body, "ResponseMetadata"), "RequestId"),
-        model=_first(str, body, "model", "modelVersion"),
+        input_tokens=_count(usage, *_INPUT_TOKENS),
+        output_tokens=_count(usage, *_OUTPUT_TOKENS),
+        tokens=tokens_in(usage),
+        cost=cost if isinstance(cost, float) and math.isfinite(cost) else None,
+        response_id=word(body, "id", "responseId", "response_id")
+        or word(dig(body, "ResponseMetadata"), "RequestId"),
+        model=word(body, "model", "modelVersion", "model_version"),
+        calls=tuple(calls),
     )
 
 
@@ -131,31 +134,29 @@ def read_openai_chat(body: Any, choice: int = 0) -> Reply:
         message = {"content": text}
     if not isinstance(message, dict):
         return _no_message(body, dig(chosen, "finish_reason"))
-    reply = read_message(message, dig(chosen, "finish_reason") or dig(chosen, "stop_reason"), body)
-    return _checked(reply, (dig(call, "function") for call in listed(message.get("tool_calls"))))
+    return read_message(message, first(chosen, "finish_reason", "stop_reason"), body)
 
 
 def read_openai_responses(body: Any) -> Reply:
-    """A body of OpenAI's Responses API."""
+    """A body of OpenAI's Responses API, whose items are one reply."""
     items = dig(body, "output")
     if not isinstance(items, list) or dig(body, "error"):
         return _no_message(body)
     blocks = []
     for item in items:
-        if dig(item, "type") != "message":
+        if dig(item, "type") not in ("message", None):
             blocks.append(item)
         elif dig(item, "phase") != "commentary":
-            blocks += listed(dig(item, "content"))
+            blocks += blocks_of(item)
     status = dig(body, "status")
     if status == "incomplete" and stop_failure(why := dig(body, "incomplete_details", "reason")):
         status = why
-    reply = read_message({"content": blocks}, status, body)
-    return _checked(reply, (item for item in items if dig(item, "type") == "function_call"))
+    return read_message({"content": blocks}, status, body)
 
 
 def read_anthropic_messages(body: Any) -> Reply:
-    """A body of Anthropic's Messages API. Tools that the server ran itself are left out."""
-    if not isinstance(dig(body, "content"), list | str):
+    """A body of Anthropic's Messages API."""
+    if not isinstance(dig(body, "content"), list | str) and not dig(body, "tool_calls"):
         return _no_message(body)
     return read_message(body, dig(body, "stop_reason"), body)
 
@@ -168,16 +169,18 @@ def read_bedrock_converse(body: Any) -> Reply:
     return read_message(message, dig(body, "stopReason"), body)
 
 
-def read_gemini(body: Any) -> Reply:
-    """The first candidate of a Gemini `generateContent` body."""
-    candidate = dig(body, "candidates", 0)
+def read_gemini(body: Any, choice: int = 0) -> Reply:
+    """One candidate of a Gemini `generateContent` body."""
+    candidate = dig(body, "candidates", choice)
     if not isinstance(candidate, dict):
-        return _no_message(body, "safety" if dig(body, "promptFeedback", "blockReason") else None)
-    stop_reason = candidate.get("finishReason") or candidate.get("finish_reason")
-    return read_message(candidate.get("content"), stop_reason, body)
+        feedback = first(body, "promptFeedback", "prompt_feedback")
+        return _no_message(body, first(feedback, "blockReason", "block_reason") and "safety")
+    return read_message(
+        candidate.get("content"), first(candidate, "finishReason", "finish_reason"), body
+    )
 
 
-def reader_for(body: Any) -> Callable[[Any], Reply] | None:
+def reader_for(body: Any) -> Callable[..., Reply] | None:
     """The function for this body, if it is plainly a provider's response and not an answer."""
     if not isinstance(body, dict):
         return None
@@ -198,66 +201,36 @@ def reader_for(body: Any) -> Callable[[Any], Reply] | None:
     return None
 
 
-def text_of(message: Any) -> str:
-    """The text of a message in any provider's shape."""
-    return "".join(map(_text_in, _blocks(message)))
+def _refusal(message: Any) -> InvalidOutput | None:
+    parts = [message, dig(message, "additional_kwargs"), *blocks_of(message)]
+    said = next(filter(None, (dig(part, "refusal") for part in parts)), None)
+    return InvalidOutput("refusal", f"the model refused: {error_text(said)}") if said else None
 
 
-def _blocks(message: Any) -> list[Any]:
-    content = dig(message, "content") or dig(message, "parts") or []
-    return content if isinstance(content, list) else [content]
-
-
-def _checked(reply: Reply, functions: Iterable[Any]) -> Reply:
-    """OpenAI passes a call's arguments on unchecked; two broken calls must not agree."""
-    for function in functions if reply.failure is None else ():
-        if isinstance(arguments := dig(function, "arguments"), str) and arguments.strip():
+def _broken(calls: list[Call]) -> InvalidOutput | None:
+    """Providers pass a call's arguments on unchecked, and two broken calls must not agree."""
+    for call in calls:
+        if call.fault:
+            return InvalidOutput("syntax", f"a broken call: {error_text(call.fault)}")
+        text = call.arguments.strip() if isinstance(call.arguments, str) else ""
+        if text.startswith('{"') or (text and call.in_json):
             try:
-                decode(arguments)
+                decode(text)
             except InvalidOutput as error:
-                return replace(reply, failure=error)
+                return error.with_traceback(None)
             except ValueError:
-                reason = f"the arguments for {error_text(function.get('name'))} are not JSON"
-                return replace(reply, failure=InvalidOutput("syntax", reason))
-    return reply
+                reason = f"the arguments for {error_text(call.name)} are not JSON"
+                return InvalidOutput("syntax", reason)
+    return None
 
 
 def _no_message(body: Any, stop_reason: Any = None) -> Reply:
     if failure := stop_failure(stop_reason):
         return Reply(failure=failure, stop_reason=stop_reason)
-    said = dig(body, "error") or dig(body, "message") or dig(body, "Message")
+    said = first(body, "error", "message", "Message")
     return Reply(failure=failed_call(said or "the response holds no message"))
 
 
-def _first(kind: type, where: Any, *names: str) -> Any:
-    return next((found for name in names if type(found := dig(where, name)) is kind), None)
-
-
-def _call_in(block: Any) -> Any:
-    if dig(block, "type") in _CALL_TYPES:
-        return block
-    if (kind := dig(block, "type")) in _ACTION_TYPES:
-        action = block.get("action") or block.get("actions") or block.get("operation")
-        return {"name": kind.removesuffix("_call"), "arguments": action}
-    call = dig(block, "toolUse") or dig(block, "functionCall") or dig(block, "function_call")
-    return None if dig(call, "type") == "server_tool_use" else call
-
-
-def _call(call: Any) -> dict[str, Any]:
-    inner = dig(call, "function") or dig(call, "custom")
-    source = inner if isinstance(inner, dict) else call if isinstance(call, dict) else {}
-    name = inner if isinstance(inner, str) else source.get("name") or source.get("toolName")
-    arguments = next((source[key] for key in ("arguments", "input", "args") if key in source), None)
-    return {"name": name, "arguments": {} if arguments in (None, "") else arguments}
-
-
-def _text_in(block: Any) -> str:
-    if isinstance(block, str):
-        return block
-    if dig(block, "type") not in (None, "text", "output_text", "input_text") or dig(
-        block, "thought"
-    ):
-        return ""
-    if cited := listed(dig(block, "citationsContent", "content")):
-        return "".join(_first(str, part, "text") or "" for part in cited)
-    return _first(str, block, "text", "content") or ""
+def _count(usage: Any, *names: str) -> int | None:
+    found = first(usage, *names)
+    return found if type(found) is int and 0 <= found < 10**15 else None

@@ -63,8 +63,7 @@ _DOWN = re.compile(
     r"|\bE(?:CONNRESET|CONNREFUSED|NOTFOUND|AI_AGAIN)\b|socket hang up|fetch failed"
     r"|name resolution|name or service not known|network ?(?:error|is unreachable)"
     r"|server[ _]?(?:error|exception)|service[ _]?(?:is (?:\w+ )?)?unavailable|bad ?gateway"
-    r"|overloaded|ModelNotReady|(?-i:\bUNAVAILABLE\b)|insufficient_system_resource"
-    r"|infrastructure_error",
+    r"|overloaded|ModelNotReady|(?-i:\bUNAVAILABLE\b)|infrastructure_error",
     re.IGNORECASE,
 )
 # How a harness writes a caught exception in place of the reply.

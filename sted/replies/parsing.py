@@ -1,16 +1,19 @@
-"""A model's reply to the JSON value in it. Nothing is repaired, completed or guessed."""
+"""A model's reply to the value in it. Nothing is repaired, completed or guessed."""
 
 import json
 import re
 from typing import Any
 
 from sted.errors import InputError, InvalidOutput
-from sted.plain import MAX_REPLY
-from sted.replies.candidates import Candidate, Position, read_literal
-from sted.replies.scan import Scan
+from sted.plain import MAX_REPLY, to_plain
 from sted.replies.strict_json import decode, same_json
+from sted.replies.text.calls import CALL_TOKEN
+from sted.replies.text.candidates import Candidate, Position, read_literal
+from sted.replies.text.markup import likely_syntax, parse_markup
+from sted.replies.text.scan import Scan
+from sted.replies.text.thinking import after_bare_channels, without_thinking
 
-SYNTAXES = ("json",)
+SYNTAXES = ("json", "yaml", "xml")
 
 _LONE_LITERAL = re.compile(
     r"""(?: "(?:[^"\\]++|\\.)*+"? | '(?:[^'\\]++|\\.)*+' | \((?=[^)]*,).*\) | True | False | None
@@ -20,14 +23,15 @@ _LONE_LITERAL = re.compile(
 )
 
 
-def parse(text: str, *, lenient: bool = False) -> Any:
-    """Find the JSON answer in a model's reply: bare, fenced, in prose or after a thinking block.
+def parse(text: str, *, lenient: bool = False, reply: str = "json") -> Any:
+    """Find the answer in a model's reply: bare, fenced, in prose or after a thinking block.
 
     A number that a float would alter comes back as a `Decimal`, or as an `int` if written as one.
 
     Args:
         text: The reply.
         lenient: Also accept JSON5 and Python literals.
+        reply: The syntax that the answer is written in: "json", "yaml" or "xml".
 
     Raises:
         InvalidOutput: The reply holds no answer, a broken one, or two that differ.
@@ -36,13 +40,52 @@ def parse(text: str, *, lenient: bool = False) -> Any:
         >>> parse('As [1] says: {"city": "Oslo"}')
         {'city': 'Oslo'}
     """
+    check_syntax(reply)
+    text = _within_limit(text)
+    if reply != "json":
+        return parse_markup(text, reply)
+    try:
+        return _parse_json(after_bare_channels(text), lenient)
+    except InvalidOutput as error:
+        if error.kind == "no_json" and (syntax := likely_syntax(text)):
+            reason = f"the reply holds no JSON, and looks like {syntax.upper()}"
+            raise InvalidOutput("no_json", f"{reason}; --reply {syntax} reads it") from None
+        raise
+
+
+def parse_text(text: str) -> Any:
+    """A reply that is its own answer: its text without thinking, or the calls that it writes."""
+    if not (text := without_thinking(_within_limit(text))):
+        raise InvalidOutput("empty", "the reply is empty")
+    calls = written_calls(text)
+    return _as_one(calls) if calls else to_plain(text)
+
+
+def written_calls(text: str) -> list[Any]:
+    """The calls that a text makes in an open model's own tokens.
+
+    Raises:
+        InvalidOutput: One of them is broken.
+    """
+    return _calls(Scan(text, lenient=False).run()) if CALL_TOKEN.search(text) else []
+
+
+def check_syntax(reply: str) -> None:
+    if reply not in SYNTAXES:
+        raise InputError(f"unknown reply {reply!r}; choose from {', '.join(SYNTAXES)}")
+
+
+def _within_limit(text: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"parse takes a reply's text, not a {type(text).__name__}")
     if len(text) > MAX_REPLY:
         raise InvalidOutput(
             "too_large", f"the reply has {len(text):,} characters; the limit is {MAX_REPLY:,}"
         )
-    text = text.lstrip("\ufeff").strip()
+    return text.lstrip("\ufeff").strip()
+
+
+def _parse_json(text: str, lenient: bool) -> Any:
     try:
         return decode(text)
     except json.JSONDecodeError:
@@ -70,14 +113,15 @@ def parse(text: str, *, lenient: bool = False) -> Any:
             raise InvalidOutput("empty", "the reply has nothing after its thinking block")
         if _LONE_LITERAL.fullmatch(rest) or rest in ("true", "false", "null"):
             return _value(read_literal(rest, lenient, Position.ALONE))
-    if not found:
+    # A list inside YAML or XML is one field of the answer, and would agree where the rest differs.
+    if not found or (all(map(_is_fragment, found)) and likely_syntax(text, key_lines=3)):
         raise InvalidOutput("no_json", "the reply holds no JSON; --text scores plain-text answers")
     return _choose(found)
 
 
 def _choose(found: list[Candidate]) -> Any:
-    if calls := [_value(candidate) for candidate in found if candidate.place is Position.CALL]:
-        return calls[0] if len(calls) == 1 else {"tool_calls": calls}
+    if calls := _calls(found):
+        return _as_one(calls)
     sound = [candidate for candidate in found if not candidate.error]
     best = max(sound, key=_standing, default=None)
     if best is None:
@@ -86,6 +130,19 @@ def _choose(found: list[Candidate]) -> Any:
         if not _gives_way(other, best) and not same_json(_value(other), best.value):
             raise InvalidOutput("ambiguous", "the reply holds two different JSON answers")
     return best.value
+
+
+def _calls(found: list[Candidate]) -> list[Any]:
+    return [_value(candidate) for candidate in found if candidate.place is Position.CALL]
+
+
+def _as_one(calls: list[Any]) -> Any:
+    return calls[0] if len(calls) == 1 else {"tool_calls": calls}
+
+
+def _is_fragment(candidate: Candidate) -> bool:
+    is_record = isinstance(candidate.value, dict) and candidate.value
+    return candidate.place <= Position.INLINE and not is_record
 
 
 def _standing(candidate: Candidate) -> tuple[bool, bool, Position]:

@@ -161,7 +161,8 @@ def _marked_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def object_of(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The object with these members, unless a key is given two different values."""
     value = dict(pairs)
     if len(value) < len(pairs) and isinstance(marked := _marked_object(pairs), Suspect):
         raise _conflict(marked.conflict or "")
@@ -169,10 +170,13 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _STRICT = json.JSONDecoder(
-    parse_float=_fraction, parse_int=_integer, parse_constant=_not_finite, object_pairs_hook=_object
+    parse_float=_fraction,
+    parse_int=_integer,
+    parse_constant=_not_finite,
+    object_pairs_hook=object_of,
 )
 _STRICT_AND_SHORT = json.JSONDecoder(
-    parse_float=_fraction, parse_constant=_not_finite, object_pairs_hook=_object
+    parse_float=_fraction, parse_constant=_not_finite, object_pairs_hook=object_of
 )
 TOLERANT = json.JSONDecoder(
     parse_float=_fraction_or_infinity, parse_int=_integer, object_pairs_hook=_marked_object

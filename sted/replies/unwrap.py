@@ -1,25 +1,41 @@
-"""What a log holds as an output: the answer itself, or a provider's or a framework's wrapping."""
+"""What a log holds as an output: the answer itself, or a provider's or a framework's wrapping.
 
+Every log's replies are read here. A reply's items are one run, and each of its choices is a run.
+"""
+
+import re
+from dataclasses import replace
 from typing import Any
 
-from sted.replies.bodies import Reply, dig, listed, read_message, read_openai_chat, reader_for
+from sted.replies.bodies import (
+    Reply,
+    read_gemini,
+    read_message,
+    read_openai_chat,
+    read_openai_responses,
+    reader_for,
+    tokens_in,
+)
+from sted.replies.messages import bare, blocks_of, call_in, calls_of, is_item, role_of, text_of
+from sted.replies.nested import dig, first, listed, members, word
+from sted.replies.streams import is_stream, read_stream, stop_reason_in
 
 # An object with none of these keys is an answer, which spares most rows the tests below.
 _WRAPPING_KEYS = frozenset(
-    {"choices", "object", "role", "stopReason", "candidates", "usageMetadata"}
-    | {"response_metadata", "messages", "message", "content"}
+    {"choices", "object", "role", "stopReason", "candidates", "usageMetadata", "generations"}
+    | {"message", "content", "lc", "data", "eval_count"}
 )
-_CHOICE_KEYS = frozenset({"index", "finish_reason", "done", "usage_metadata"})
-# Where each family of Bedrock's models puts its text and its stop reason.
-_TEXT_PLACES: list[tuple[tuple[str | int, ...], str, str]] = [
-    (("results", 0), "outputText", "completionReason"),  # Titan
-    (("outputs", 0), "text", "stop_reason"),  # Mistral
-    (("generations", 0), "text", "finish_reason"),  # Cohere Command
-    ((), "generation", "stop_reason"),  # Llama
-    ((), "completion", "stop_reason"),  # Claude's text completions
-    ((), "outputText", "completionReason"),  # Titan, streamed
-    ((), "text", "finish_reason"),  # Cohere Command R
-]
+_CHOICE_KEYS = frozenset(
+    {"index", "finish_reason", "finishReason", "stop_reason", "done", "usage_metadata"}
+)
+_TEXT_BLOCK_KEYS = frozenset(
+    {"type", "text", "citations", "annotations", "cache_control", "logprobs", "parsed_output"}
+)
+_RESPONSE_ID = re.compile(r"(?:chatcmpl|cmpl|gen|run|lc_run)-|(?:msg|resp|req)_")
+_ANSWER_KEYS = (
+    *("text", "content", "output_text", "output", "final_output", "completion", "answer"),
+    *("response", "result", "message", "parsed", "generated_text", "reply", "data"),
+)
 
 
 def read_logged(output: Any) -> list[Reply]:
@@ -27,95 +43,139 @@ def read_logged(output: Any) -> list[Reply]:
     return unwrap(output) or [Reply(output=output)]
 
 
+def read_returned(output: Any) -> list[Reply]:
+    """The same for what one call to a model returned, where a list of calls is one reply's."""
+    calls = listed(output)
+    if calls and all(call_in(call) or word(dig(call, "function"), "name") for call in calls):
+        return [read_message({"tool_calls": [call_in(call) or call for call in calls]})]
+    return read_logged(output)
+
+
 def unwrap(output: Any) -> list[Reply]:
     """The replies in a response, a stream, a choice or a message; none if it is an answer."""
     if isinstance(output, list):
-        return _unwrap_list(output)
+        return _unwrap_list(output) if isinstance(dig(output, 0), dict) else []
     if not isinstance(output, dict) or _WRAPPING_KEYS.isdisjoint(output):
         return []
-    reader = reader_for(output)
-    if reader is read_openai_chat:
-        choices = range(len(listed(output["choices"])) or 1)
-        return [read_openai_chat(output, choice) for choice in choices]
-    if reader:
-        return [reader(output)]
-
-    messages: list[Any] = [output]
-    if not _CHOICE_KEYS.isdisjoint(output):  # OpenAI's choice, Ollama's or Google ADK's response
-        messages += [output.get("message"), output.get("content")]
-    if len(output) == 1 and dig(output, "messages", -1, "type") == "ai":  # LangGraph's state
-        messages.append(output["messages"][-1])
-    return [
-        read_message(message, _stop_reason(output, message.get("response_metadata")))
-        for message in messages
-        if _is_message(message)
-    ][:1]
-
-
-def read_stream(chunks: list[Any]) -> Reply:
-    """A streamed reply of OpenAI, Anthropic or Bedrock. One that never stops was cut off."""
-    texts: list[str] = []
-    calls: list[tuple[Any, list[str]]] = []
-    stop_reason, in_call = None, False
-    for chunk in chunks:
-        choice = dig(chunk, "choices", 0)
-        if dig(choice, "index"):  # only the first of several choices is read
-            continue
-        started = dig(chunk, "content_block") or dig(chunk, "contentBlockStart", "start", "toolUse")
-        if started:
-            in_call = dig(started, "type") in ("tool_use", None)
-            calls += [(dig(started, "name"), [])] * in_call
-        delta = dig(choice or chunk, "delta") or dig(chunk, "contentBlockDelta", "delta")
-        piece = dig(delta, "partial_json") or dig(delta, "toolUse", "input")
-        if in_call and isinstance(piece, str):
-            calls[-1][1].append(piece)
-        for part in listed(dig(delta, "tool_calls")):
-            if name := dig(part, "function", "name"):
-                calls.append((name, []))
-            call = dig(calls, part.get("index", -1)) if isinstance(part, dict) else None
-            if call and isinstance(piece := dig(part, "function", "arguments"), str):
-                call[1].append(piece)
-        text, stopped = text_and_stop(delta or chunk) or (dig(delta, "content"), None)
-        texts += [text] * isinstance(text, str)
-        stop_reason = (
-            stopped or _stop_reason(choice, delta, dig(chunk, "messageStop")) or stop_reason
-        )
-    message = {
-        "content": "".join(texts),
-        "tool_calls": [{"name": name, "arguments": "".join(pieces)} for name, pieces in calls],
-    }
-    body = dig(chunks, 0, "message") or dig(chunks, 0)
-    return read_message(message, stop_reason or "incomplete", body)
+    if reader := reader_for(output):
+        if reader not in (read_openai_chat, read_gemini):
+            return [reader(output)]
+        count = len(listed(first(output, "choices", "candidates"))) or 1
+        return _as_choices([reader(output, choice) for choice in range(count)])
+    if isinstance(dig(output, "generations", 0, 0, "text"), str):  # LangChain's LLMResult
+        return [_generation(each) for batch in output["generations"] for each in listed(batch)]
+    if "eval_count" in output and isinstance(output.get("response"), str):  # Ollama's generate
+        return [read_message({"content": output["response"]}, stop_reason_in(output), output)]
+    if _is_reply(message := bare(output)):
+        metadata = message.get("response_metadata")
+        # A message's own id may be its place in a conversation, which every run shares.
+        about = {"usage": first(message, "usage", "usage_metadata"), "id": dig(metadata, "id")}
+        return [read_message(message, stop_reason_in(message, metadata), about)]
+    if not _CHOICE_KEYS.isdisjoint(output):  # a choice, or the response of Ollama, ADK or Cohere
+        inner = [each for each in map(output.get, ("message", "content")) if _is_reply(each)]
+        return [read_message(each, stop_reason_in(output), output) for each in inner[:1]]
+    return []
 
 
-def text_and_stop(body: Any) -> tuple[str, Any] | None:
-    """The text and the stop reason in a body or a chunk from Bedrock's InvokeModel."""
-    for place, text_key, stop_key in _TEXT_PLACES:
-        if isinstance(text := dig(body, *place, text_key), str):
-            return text, dig(body, *place, stop_key)
-    return None
+def read_items(messages: list[Any], stop_reason: Any = None) -> Reply:
+    """One reply that a tracing tool has spread over several messages."""
+    calls = [call for message in messages for call in listed(dig(message, "tool_calls"))]
+    blocks = [block for message in messages for block in blocks_of(message)]
+    return read_message({"content": blocks, "tool_calls": calls}, stop_reason)
+
+
+def only_reasons(message: Any) -> bool:
+    """Whether a message holds the model's reasoning and nothing else."""
+    thinks = any(map(_is_thought, blocks_of(message)))
+    return thinks and not (text_of(message) or calls_of(message) or stop_reason_in(message))
+
+
+def path_in_wrapper(output: Any, levels: int = 4) -> list[str] | None:
+    """Where the reply lies, if an output still looks like a wrapper around one."""
+    children = [*members(output).items()][:50] + [("-1", item) for item in listed(output)[-1:]]
+    for key, child in children:
+        if isinstance(child, dict) and unwrap(child):
+            return [str(key)]
+        if levels and (deeper := path_in_wrapper(child, levels - 1)):
+            return [str(key), *deeper]
+    usage = first(output, "usage", "usage_metadata", "token_usage", "tokenUsage", "metadata")
+    marks = [
+        tokens_in(usage) or tokens_in(output),
+        _RESPONSE_ID.match(word(output, "id", "response_id", "request_id") or ""),
+        dig(output, "role") == "assistant" or stop_reason_in(output),
+    ]
+    answer = next((key for key in _ANSWER_KEYS if dig(output, key)), None)
+    if answer is None and sum(map(bool, marks)) > 1:
+        answer = max(output, key=lambda key: len(output[key]) if type(output[key]) is str else 0)
+    return [str(answer)] if answer is not None and any(marks) else None
 
 
 def _unwrap_list(items: list[Any]) -> list[Reply]:
-    first = items[0] if items else None
-    if not isinstance(first, dict):
-        return []
-    if first.get("object") == "chat.completion.chunk" or first.get("type") == "message_start":
+    if is_stream(items):
         return [read_stream(items)]
     if all(dig(item, "toolCallId") and dig(item, "toolName") for item in items):  # Vercel's AI SDK
         return [read_message({"tool_calls": items})]
-    return unwrap(first) if len(items) == 1 else []
+    if all(role_of(item) == "assistant" for item in items):
+        said = [item for item in items if not is_item(item)]
+        typed = any(dig(item, "content", 0, "type") == "output_text" for item in said)
+        if typed or any(is_item(item) and (said or _is_thought(item)) for item in items):
+            cut = any(item.get("status") == "incomplete" for item in items)
+            return [read_openai_responses({"output": items, "status": cut and "incomplete"})]
+        if any(map(only_reasons, items)):
+            return [read_items(items, stop_reason_in(*items))]
+    # Bedrock's and Gemini's texts have no type, so only the blocks beside them tell what they are.
+    typed_blocks = [item for item in items if members(item).keys() != {"text"}]
+    if typed_blocks and all(map(_is_block, typed_blocks)) and not all(map(call_in, items)):
+        return [read_message({"content": items})]
+    if not (choices := unwrap(items[0])):
+        return []
+    others = [unwrap(item) for item in items[1:]]
+    return choices + [reply for each in others for reply in each] if all(others) else []
 
 
-def _is_message(value: Any) -> bool:
-    """Whether a value is a model's message, and not an answer that has a `role` field."""
-    role = dig(value, "role")
-    if role == "assistant":
-        return any(key in value for key in ("content", "parts", "tool_calls"))
-    from_langchain = dig(value, "type") == "ai" and "response_metadata" in value
-    return from_langchain or (role == "model" and "parts" in value)
+def _as_choices(replies: list[Reply]) -> list[Reply]:
+    """Each with its own id, and its share of what the response took."""
+    if len(replies) == 1:
+        return replies
+    return [
+        replace(
+            reply,
+            response_id=reply.response_id and f"{reply.response_id}#{index}",
+            tokens=reply.tokens and reply.tokens / len(replies),
+            cost=reply.cost and reply.cost / len(replies),
+        )
+        for index, reply in enumerate(replies)
+    ]
 
 
-def _stop_reason(*places: Any) -> Any:
-    names = ("finish_reason", "stop_reason", "stopReason", "done_reason")
-    return next((why for place in places for name in names if (why := dig(place, name))), None)
+def _generation(generation: Any) -> Reply:
+    message = bare(dig(generation, "message")) or {"content": dig(generation, "text")}
+    why = stop_reason_in(dig(generation, "generation_info"), dig(message, "response_metadata"))
+    return read_message(message, why, {"usage": dig(message, "usage_metadata")})
+
+
+def _is_reply(value: Any) -> bool:
+    """Whether a value is a model's message, and not an answer that has a `role` or a `type`."""
+    if role_of(value) != "assistant":
+        return False
+    from_langchain = "response_metadata" in value or "tool_calls" in value
+    return value.get("role") == "assistant" or "parts" in value or from_langchain
+
+
+def _is_thought(block: Any) -> bool:
+    kind = word(block, "type", "part_kind")
+    return kind in ("thinking", "redacted_thinking", "reasoning") or bool(
+        dig(block, "thought") is True or dig(block, "reasoningContent")
+    )
+
+
+def _is_block(block: Any) -> bool:
+    """Whether it is a block of a message's content, and not an item of an answer."""
+    kind = word(block, "type") or ""
+    if kind == "text":
+        return "text" in block and _TEXT_BLOCK_KEYS.issuperset(block)
+    if kind == "reasoning":
+        return "reasoning" in block or is_item(block)
+    return (
+        _is_thought(block) or bool(call_in(block)) or kind.endswith(("_tool_use", "_tool_result"))
+    )

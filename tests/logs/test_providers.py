@@ -115,6 +115,7 @@ def test_a_reply_keeps_its_counts():
         stop_reason="stop",
         input_tokens=3,
         output_tokens=0,
+        tokens=3,
         response_id="r",
         model="gpt-4o-2024-08-06",
     )

@@ -9,7 +9,8 @@ from sted.logs.formats.requests import prompt_of, temperature_of
 from sted.notes import Note
 from sted.replies.bodies import Reply, dig, failed_call, read_message
 from sted.replies.failures import error_text
-from sted.replies.unwrap import read_stream, text_and_stop, unwrap
+from sted.replies.streams import read_stream, text_and_stop
+from sted.replies.unwrap import unwrap
 
 
 def is_invocation(row: dict[str, Any]) -> bool:

@@ -5,26 +5,27 @@ from functools import cached_property
 
 from sted.errors import InvalidOutput
 from sted.plain import MAX_VALUES
-from sted.replies.candidates import Candidate, Position, read_literal
+from sted.replies.text.calls import CALL_START, NAME_BEFORE, read_calls
+from sted.replies.text.candidates import Candidate, Position, read_literal
+from sted.replies.text.thinking import (
+    END_OF_THOUGHT,
+    THOUGHT_END,
+    THOUGHT_START,
+    unfinished_thought,
+)
 
 MAX_MARKS = 10_000  # brackets, fences and tags in the prose of one reply
 
-_THOUGHT = r"think|thinking|thought|thoughts|reasoning|reflection|scratchpad|seed:think"
-_THOUGHT_END = (
-    rf"</(?:{_THOUGHT})>|\[/THINK\]"
-    r"|<\|channel\|>final(?:[^<]|<\|constrain\|>){0,40}<\|message\|>"
-    r"|<\|end\|>(?=<\|start\|>assistant(?:<\|channel\|>commentary)?\sto=)"
-)
-_END_OF_THOUGHT = re.compile(_THOUGHT_END, re.IGNORECASE)
 _MARK = re.compile(
-    rf"""(?=[<\[{{`~])(?:
-      (?P<thought> <(?:{_THOUGHT})> | \[THINK\] | <\|channel\|>analysis )
-    | (?P<thought_end> {_THOUGHT_END} )
+    rf"""(?=[<\[{{`~◁])(?:
+      (?P<thought> {THOUGHT_START} )
+    | (?P<thought_end> {THOUGHT_END} )
+    | (?P<call> {CALL_START} )
     | (?P<fence> (?:`{{3,}}+|~{{3,}}+)
                  (?:(?!(?:true|false|null)\b)(?P<language>[a-z][\w+-]{{0,20}}))? )
     | (?P<tag> </?(?:tool_call|answer|json|output|result)> )
     | [\[{{] )""",
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _STARTS_LIKE_JSON = re.compile(
     r"""\{ (?:\s*+\{)? \s*+ (?: ["'“}] | /[/*] | \#\s | \\+["n] | [\w$-]++\s*+: | \w*+\Z )
@@ -57,13 +58,6 @@ _CODE_BEFORE = re.compile(r"[(,] ?\w+=\Z")
 _REFERENCES = re.compile(r"\[(?: |[0-9]++(?P<more>(?:, ?[0-9]++)++)?)\]")  # or a box to tick
 _CITING = re.compile(r"\b(?:see|cf\.|al\.|per|in|by|according to|refs?\.?) \Z", re.IGNORECASE)
 _INTRODUCED = re.compile(r"(?:[:=]|\bis)[\s*`]*\Z")
-# A tool's name before its arguments, as Llama, Mistral, gpt-oss and ReAct write it.
-_TOOL_BEFORE = re.compile(
-    r"""(?: <function=([\w.-]++)> | \[TOOL_CALLS\]([\w.-]++)(?:\[ARGS\])?
-          | to=functions\.([\w.-]++)[\w\s<|>]*<\|message\|>
-          | Action:[ ]*+([\w.-]++)\s++Action[ ]Input: ) \s*+\Z""",
-    re.VERBOSE,
-)
 _DATA_LANGUAGES = {"", "json", "json5", "jsonc", "jsonl", "text", "txt", "plaintext"}
 
 
@@ -77,9 +71,7 @@ class Scan:
         self.answer_start = 0  # where the last thinking block ends
         self._fence: Position | None = None
         self._tag: Position | None = None
-        self._last_thought_end = max(
-            (m.start() for m in _END_OF_THOUGHT.finditer(text)), default=-1
-        )
+        self._last_thought_end = max((m.start() for m in END_OF_THOUGHT.finditer(text)), default=-1)
 
     def run(self) -> list[Candidate]:
         """The candidates outside thinking blocks, in order."""
@@ -94,6 +86,8 @@ class Scan:
                 position = self._skip_thought(mark)
             elif mark["thought_end"]:  # some chat templates open the block in the prompt
                 position = self._start_again(mark.end())
+            elif mark["call"] is not None:
+                position = self._calls(mark)
             elif mark["fence"] or mark["tag"]:
                 position = self._wrapper(mark)
             else:
@@ -102,17 +96,24 @@ class Scan:
 
     def _skip_thought(self, mark: re.Match[str]) -> int:
         if self._last_thought_end >= mark.end():
-            end = _END_OF_THOUGHT.search(self.text, mark.end())
+            end = END_OF_THOUGHT.search(self.text, mark.end())
             self.answer_start = end.end() if end else len(self.text)
             return self.answer_start
         if self._before(_LINE_START, mark.start()) or not self.found:
-            raise InvalidOutput("cut_off", "the reply stops inside a thinking block")
+            raise unfinished_thought()
         return mark.end()
 
     def _start_again(self, position: int) -> int:
         if position < len(self.text):  # a stray end tag after the answer hides nothing
             self.found, self._fence, self._tag, self.answer_start = [], None, None, position
         return position
+
+    def _calls(self, mark: re.Match[str]) -> int:
+        calls, end = read_calls(self.text, mark)
+        if self._last_thought_end >= mark.end() and any(call.error for call in calls):
+            return self._skip_thought(mark)  # a draft, in a block that the prompt opened
+        self.found += calls
+        return end
 
     def _wrapper(self, mark: re.Match[str]) -> int:
         if mark["tag"]:
@@ -151,14 +152,14 @@ class Scan:
 
     def _with_tool(self, candidate: Candidate, start: int) -> Candidate:
         """Were its name left behind, calls to two tools with the same arguments would agree."""
-        named = _TOOL_BEFORE.search(self.text, max(0, start - 200), start)
+        named = NAME_BEFORE.search(self.text, max(0, start - 200), start)
         if named is None:
             return candidate
         call = {"name": "".join(named.groups("")), "arguments": candidate.value}
         return Candidate(place=Position.CALL, value=call, error=candidate.error)
 
     def _thought_end(self, start: int, end: int) -> int | None:
-        tag = _END_OF_THOUGHT.search(self.text, start, end)
+        tag = END_OF_THOUGHT.search(self.text, start, end)
         # A tag that is quoted in one of the answer's strings ends nothing.
         if tag is None or _OPEN_STRING.fullmatch(self.text, start, tag.start()):
             return None
@@ -170,7 +171,7 @@ class Scan:
         if end is None and not (self._before(_LINE_START, start) and self._opens_block(start)):
             return start + 1
         end = end or len(self.text)
-        if tag := _END_OF_THOUGHT.search(self.text, start, end):
+        if tag := END_OF_THOUGHT.search(self.text, start, end):
             return tag.start()
         place = self._place(start, end)
         holds_data = self._opens_block(start) and _DATA_MARK.search(self.text, start + 1, end)

@@ -1,0 +1,266 @@
+"""A conversation in any provider's shape to what was asked, and to what the agent did."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sted.errors import InputError, InvalidOutput
+from sted.logs.run import ABSENT, Step, Trajectory
+from sted.logs.tables.cells import as_text, decode_text
+from sted.plain import MAX_TEXT, is_empty, to_plain
+from sted.replies.bodies import Reply, read_message
+from sted.replies.messages import (
+    Call,
+    Result,
+    bare,
+    call_in,
+    call_of,
+    is_item,
+    results_of,
+    role_of,
+    text_of,
+)
+from sted.replies.nested import dig, first, listed, members, word
+from sted.replies.parsing import written_calls
+from sted.replies.unwrap import unwrap
+
+Event = Reply | Result | str  # the model's turn, a tool's result, or what the user said
+
+_STATE_KEYS = frozenset({"messages", "tools", "system", "model", "id", "usage"})
+_RESULT_KEYS = ("result", "output", "observation", "response")
+_CALL_KEYS = frozenset(
+    {"name", "tool", "tool_name", "arguments", "args", "kwargs", "input", "tool_input"}
+    | {"parameters", "error", *_RESULT_KEYS}
+)
+_ERROR_TEXT = re.compile(
+    r"\s*(?:error\b|[\w.]*(?:Error|Exception)[:(]|Traceback \(|An error occurred|<tool_use_error>)",
+    re.IGNORECASE,
+)
+_TAGGED_RESULT = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Transcript:
+    """What a conversation shows of one run.
+
+    Attributes:
+        turns: The model's replies, in order.
+        dialogue: A user spoke after the model, so the opening words may differ between runs too.
+        is_agent: Tools were called, and the conversation went on.
+        awaits_reply: It ends with the user's words.
+    """
+
+    turns: list[Reply]
+    trajectory: Trajectory
+    dialogue: bool
+    is_agent: bool
+    awaits_reply: bool
+
+
+def messages_in(value: Any) -> list[Any] | None:
+    """The messages, if a value is a conversation or an agent's state that holds one."""
+    if isinstance(value, dict) and _STATE_KEYS.issuperset(value):
+        value = value.get("messages")
+    if not isinstance(value, list) or not value or not role_of(value[0]):
+        return None
+    roles = [role_of(message) for message in value]
+    is_talk = len(set(roles) - {None}) > 1 or roles[0] != "assistant"
+    return value if is_talk and 2 * roles.count(None) < len(roles) else None
+
+
+def read_transcript(value: Any, tools: Any = None) -> Transcript | None:
+    """A conversation's run, with `tools` as its definitions of tools. None if it is not one."""
+    if (messages := messages_in(value)) is None:
+        return None
+    return transcript_of(events_in(messages), tools or dig(value, "tools"))
+
+
+def is_agent(value: Any) -> bool:
+    """Whether a value, or its JSON text, is a conversation in which tools ran."""
+    transcript = read_transcript(decode_text(value))
+    return transcript is not None and transcript.is_agent
+
+
+def asked_in(messages: Any, agent: bool = False) -> Any:
+    """The part of a conversation that is its prompt: an agent's opening, or all but the reply.
+
+    Were the model's turns left in, only runs that agree would share a prompt.
+    """
+    roles = [role_of(message) for message in listed(messages)]
+    if "assistant" not in roles or not {"user", "system"} & set(roles):
+        return messages
+    if agent or "user" not in roles:
+        return messages[: roles.index("assistant")]
+    return messages[: len(roles) - roles[::-1].index("user")]
+
+
+def trajectory_of(value: Any) -> Trajectory | None:
+    """The trajectory in a conversation, a list of calls or `{"steps", "answer"}`; else None."""
+    if isinstance(value, dict) and value.keys() == {"steps", "answer"}:
+        steps = trajectory_of(value["steps"]) if isinstance(value["steps"], list) else None
+        return steps and replace(steps, answer=value["answer"])
+    if transcript := read_transcript(value):
+        return transcript.trajectory
+    if not isinstance(value, list):
+        return None
+    events: list[Event] = []
+    for call in (call for step in value for call in (step if isinstance(step, list) else [step])):
+        if not _is_call(call):
+            return None
+        events.append(Reply(calls=(call_of(call_in(call) or call),)))
+        if any(key in call for key in (*_RESULT_KEYS, "error")):
+            result = first(call, *_RESULT_KEYS, "error")
+            events.append(Result(value=result, failed=bool(call.get("error"))))
+    return transcript_of(events).trajectory
+
+
+def steps_of(turns: Iterable[Reply]) -> list[Any]:
+    """An agent's output: for each reply that calls tools, its call or its parallel calls."""
+    steps = [[call.plain() for call in turn.calls] for turn in turns if turn.calls]
+    return [calls[0] if len(calls) == 1 else calls for calls in steps]
+
+
+def events_in(messages: list[Any]) -> Iterator[Event]:
+    """What happens in some messages, in order."""
+    turn: Reply | None = None
+    in_items = False  # the Responses API spreads one reply over several items
+    for message in map(bare, messages):
+        role, results = role_of(message), results_of(message)
+        if role == "assistant":
+            reply = _turn(message)
+            if turn and (in_items or is_item(message)):
+                reply = replace(reply, calls=turn.calls + reply.calls)
+            elif turn:
+                yield turn
+            turn, in_items = reply, is_item(message)
+        if turn and (results or role != "assistant"):
+            # Where the provider ran the tools, the text of the same message comes after them.
+            yield turn
+            last, turn = turn, None
+            yield from results
+            if role == "assistant" and all(call.served for call in last.calls):
+                turn = Reply(output=last.output, failure=last.failure)
+        else:
+            yield from results
+        if role == "user" and (text := text_of(message)):
+            tagged = [Result(value=each.strip()) for each in _TAGGED_RESULT.findall(text)]
+            yield from tagged or [text]
+    if turn:
+        yield turn
+
+
+def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:
+    """Pairs each result with its call, and each call with what the user said before it."""
+    hints = _read_only_hints(tools)
+    turns: list[Reply] = []
+    steps: list[Step] = []
+    ids: dict[str | None, int] = {}
+    waiting: list[int] = []  # the calls of the last turn that have no result yet
+    heard: list[str] = []
+    answer: Any = ABSENT
+    dialogue = went_on = False
+    event: Event | None = None
+    for event in events:
+        went_on |= bool(steps)
+        if isinstance(event, str):
+            heard += [event] if turns else []
+            dialogue |= bool(turns)
+        elif isinstance(event, Result):
+            named = [at for at in waiting if steps[at].tool == event.name]
+            at = ids.get(event.id) if event.id else None
+            if (at := next(iter(named or waiting), None) if at is None else at) is not None:
+                steps[at] = _with_result(steps[at], event)
+                waiting = [other for other in waiting if other != at]
+        else:
+            turns.append(event)
+            if event.calls:
+                waiting, ids, answer = [], {}, ABSENT
+            elif not is_empty(event.output):
+                answer = _plain(event.output)
+            for call in event.calls:
+                # Some servers give every call one id.
+                ids[call.id] = len(steps) if call.id not in ids else -1
+                waiting.append(len(steps))
+                steps.append(_step(call, "\n".join(heard) or None, hints))
+                heard = []
+            ids = {key: at for key, at in ids.items() if at >= 0}
+    trajectory = Trajectory(steps=tuple(steps), answer=answer)
+    return Transcript(
+        turns=turns,
+        trajectory=trajectory,
+        dialogue=dialogue,
+        is_agent=went_on,
+        awaits_reply=isinstance(event, str),
+    )
+
+
+def with_written_calls(reply: Reply) -> Reply:
+    """With the calls that an open model wrote into its text, where no server took them out."""
+    if not reply.calls and isinstance(reply.output, str):
+        with contextlib.suppress(InvalidOutput):  # the agent was told of it, and went on
+            return replace(reply, calls=tuple(map(call_of, written_calls(reply.output))))
+    return reply
+
+
+def _turn(message: Any) -> Reply:
+    return with_written_calls((unwrap(message) or [read_message(message)])[0])
+
+
+def _is_call(value: Any) -> bool:
+    """A record that only happens to have a name and arguments, among other fields, is none."""
+    if not isinstance(value, dict):
+        return False
+    if isinstance(call_in(value), dict) or word(value.get("function"), "name"):
+        return True
+    given = first(value, "arguments", "args", "kwargs", "input", "tool_input", "parameters")
+    named = word(value, "name", "tool", "tool_name") and _CALL_KEYS.issuperset(value)
+    return bool(named) and isinstance(decode_text(given), dict)
+
+
+def _step(call: Call, heard: str | None, hints: dict[Any, bool]) -> Step:
+    name = as_text(call.name)
+    arguments = ABSENT if call.arguments is None else _plain(decode_text(call.arguments))
+    return Step(tool=name, arguments=arguments, heard=heard, read_only=hints.get(name))
+
+
+def _with_result(step: Step, result: Result) -> Step:
+    """A trace may hold a result twice: in the tool's span, and in the next request."""
+    value = _plain(decode_text(result.value))
+    failed = step.failed or result.failed or _is_error(value)
+    return replace(
+        step, result=value if step.result in (ABSENT, None) else step.result, failed=failed
+    )
+
+
+def _is_error(result: Any) -> bool:
+    if isinstance(result, dict) and len(result) == 1:  # Gemini's results must be objects
+        result = first(result, "result", "output", "content") or result
+    if isinstance(result, str):
+        return bool(_ERROR_TEXT.match(result))
+    fields = members(result)
+    return (
+        bool(first(fields, "error", "isError", "is_error"))
+        or fields.get("status") == "error"
+        or any(fields.get(key) is False for key in ("success", "ok"))
+    )
+
+
+def _read_only_hints(tools: Any) -> dict[Any, bool]:
+    hints = {}
+    tools = decode_text(tools)
+    for tool in map(decode_text, listed(dig(tools, "tools") or tools)):
+        for fields in (tool, first(tool, "function", "toolSpec")):
+            for notes in (fields, dig(fields, "annotations"), dig(fields, "metadata")):
+                if isinstance(hint := first(notes, "readOnlyHint", "read_only_hint"), bool):
+                    hints[word(fields, "name") or word(dig(tool, "function"), "name")] = hint
+    return hints
+
+
+def _plain(value: Any) -> Any:
+    """A tool may give back anything, and that must not spoil the run."""
+    try:
+        return to_plain(value)
+    except InputError as error:
+        return value[:MAX_TEXT] if isinstance(value, str) else str(error)

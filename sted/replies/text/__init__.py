@@ -1,0 +1,1 @@
+"""Finding the answer in a reply's text: past its thinking, in its calls, in any syntax."""
