@@ -9,7 +9,8 @@ from typing import Any
 
 from sted.errors import InputError, ModelUnavailable, Outage
 from sted.extras import require
-from sted.replies.bodies import Reply, dig, read_bedrock_converse
+from sted.replies.bodies import Reply, read_bedrock_converse
+from sted.replies.nested import dig
 from sted.sampling.calls import DEFAULT_WORKERS, Call, Prompt, Provider, failed
 from sted.sampling.faults import judge_error, judge_reply
 from sted.sampling.messages import Part, Turn, data_in, parts_of

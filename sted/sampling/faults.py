@@ -7,8 +7,9 @@ from typing import Any
 
 from sted.errors import InvalidKind, InvalidOutput, ModelUnavailable, Outage
 from sted.models.openai_client import out_of_quota
-from sted.replies.bodies import Reply, dig, listed
+from sted.replies.bodies import Reply
 from sted.replies.failures import Cause, cause_of
+from sted.replies.nested import dig, listed
 from sted.sampling.calls import Unasked, failed
 
 _KEY = re.compile(

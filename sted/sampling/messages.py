@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sted.errors import InputError
 from sted.plain import printable, to_plain
-from sted.replies.bodies import dig, listed
+from sted.replies.nested import dig, listed
 
 Turn = dict[str, Any]
 Part = dict[str, Any]

@@ -7,7 +7,8 @@ from typing import Any
 from sted.errors import InputError, ModelUnavailable, Outage
 from sted.extras import require
 from sted.models.openai_client import Server
-from sted.replies.bodies import Reply, dig, listed, read_openai_chat, read_openai_responses
+from sted.replies.bodies import Reply, read_openai_chat, read_openai_responses
+from sted.replies.nested import dig, listed
 from sted.sampling.calls import Call, Options, Prompt, Provider, failed
 from sted.sampling.faults import judge_error, judge_reply
 from sted.sampling.messages import Part, Turn

@@ -57,6 +57,15 @@ def call_members(value: dict[str, Any], under: str = "") -> list[Member] | None:
     return list(members.values())
 
 
+def is_agent_run(value: dict[str, Any]) -> bool:
+    """An agent's calls and final answer, whose rules may leave out `/steps` and `/answer`."""
+    steps = value.get("steps")
+    if value.keys() != {"steps", "answer"} or type(steps) is not list:
+        return False
+    calls = (call for step in steps for call in (step if type(step) is list else [step]))
+    return all(type(call) is dict and call_members(call) for call in calls)
+
+
 def _wrapper(value: dict[str, Any]) -> str | None:
     if isinstance(value.get("toolUse"), dict):
         return "toolUse"

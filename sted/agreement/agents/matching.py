@@ -1,0 +1,155 @@
+"""Pairing the calls of two runs, or of a run and its reference."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from sted.agreement.agents.walks import Call, Calls
+from sted.agreement.pairs import TWINS, Outcome, Outcomes
+from sted.metric.align.assign import best_pairs
+from sted.metric.align.tree import Node
+from sted.metric.differences import Difference
+
+Item = TypeVar("Item")
+
+MATCHES = ("strict", "unordered", "subset", "superset")
+_MOST_CANDIDATES = 400  # pairs of unequal calls to one tool; past it they are paired in order
+
+
+class Pairing(NamedTuple):
+    """Two lists of calls: those to one tool that are the same or that differ, and the rest."""
+
+    n_same: int
+    changed: list[tuple[Call, Call]]
+    left_only: list[Call]
+    right_only: list[Call]
+
+
+class Matcher:
+    """Says which calls are the same, by the engine that compares any two values."""
+
+    def __init__(self, outcomes: Outcomes) -> None:
+        self.outcomes = outcomes
+        self._pairings: dict[tuple[Calls, Calls], Pairing] = {}
+
+    def prepare(self, pairs: Iterable[tuple[Call, Call]]) -> None:
+        """Compare many calls at once, so that the models get full batches."""
+        self.outcomes.prepare(trees for pair in pairs if (trees := _trees(*pair)))
+
+    def prepare_sets(self, pairs: Iterable[tuple[Calls, Calls]]) -> None:
+        """The same, for what `same_set` will ask."""
+        unequal = (_unequal(left, right) for left, right in pairs if same_tools(left, right))
+        self.prepare(pair for by_tool in unequal for sides in by_tool for pair in _tried(*sides))
+
+    def outcome(self, left: Call, right: Call) -> Outcome:
+        """Of two calls to one tool."""
+        trees = _trees(left, right)
+        return self.outcomes.of(*trees) if trees else TWINS
+
+    def differences(self, left: Call, right: Call) -> list[Difference]:
+        """Those that matter, between two calls to one tool."""
+        trees = _trees(left, right)
+        return [each for each in self.outcomes.differences(*trees) if each.matters] if trees else []
+
+    def same(self, left: Call, right: Call) -> bool:
+        return left.tool == right.tool and not self.outcome(left, right).fields
+
+    def same_sequence(self, left: Calls, right: Calls) -> bool:
+        in_step = [call.tool for call in left] == [call.tool for call in right]
+        return in_step and all(map(self.same, left, right))
+
+    def same_set(self, left: Calls, right: Calls) -> bool:
+        """The same calls, each as often, in any order."""
+        return same_tools(left, right) and self.pair(left, right).n_same == len(left)
+
+    def matches(self, calls: Calls, reference: Calls) -> dict[str, bool]:
+        """As agentevals defines them: a `subset` makes no call beyond the reference's."""
+        n_same = self.pair(calls, reference).n_same
+        subset, superset = n_same == len(calls), n_same == len(reference)
+        strict = subset and superset and self.same_sequence(calls, reference)
+        return dict(zip(MATCHES, (strict, subset and superset, subset, superset), strict=True))
+
+    def pair(self, left: Calls, right: Calls) -> Pairing:
+        """As many same calls as can be, then the likest of the rest."""
+        if (left, right) not in self._pairings:
+            self._pairings[left, right] = self._pair(left, right)
+        return self._pairings[left, right]
+
+    def _pair(self, left: Calls, right: Calls) -> Pairing:
+        by_tool = _unequal(left, right)
+        self.prepare(pair for sides in by_tool for pair in _tried(*sides))
+        changed, left_only, right_only = [], [], []
+        for lefts, rights in by_tool:
+            pairs = self._best(lefts, rights)
+            found = [(lefts[i], rights[j]) for i, j in pairs]
+            changed += [pair for pair in found if not self.same(*pair)]
+            left_only += _without(lefts, {i for i, _ in pairs})
+            right_only += _without(rights, {j for _, j in pairs})
+        return Pairing(len(left) - len(changed) - len(left_only), changed, left_only, right_only)
+
+    def _best(self, lefts: list[Call], rights: list[Call]) -> list[tuple[int, int]]:
+        if not 0 < len(lefts) * len(rights) <= _MOST_CANDIDATES:
+            return [(at, at) for at in range(min(len(lefts), len(rights)))]
+        outcomes = [[self.outcome(one, other) for other in rights] for one in lefts]
+        bonus = len(lefts) + 1  # one more same pair outweighs any likeness of the others
+        weights = [[o.scores.score + bonus * (not o.fields) for o in row] for row in outcomes]
+        return best_pairs(np.array(weights))
+
+
+def same_tools(left: Calls, right: Calls) -> bool:
+    return sorted([call.tool for call in left]) == sorted([call.tool for call in right])
+
+
+def classes(
+    items: Iterable[Item], key: Callable[[Item], Calls], same: Callable[[Calls, Calls], bool]
+) -> list[list[Item]]:
+    """Groups in which every two items are the same, the largest first.
+
+    `same` is not transitive, so an item joins the first group with all of which it agrees.
+    """
+    copies = defaultdict(list)
+    for item in items:
+        copies[key(item)].append(item)
+    groups: list[list[Calls]] = []
+    for calls in sorted(copies, key=lambda each: (-len(copies[each]), [c.rank for c in each])):
+        home = next((group for group in groups if all(same(x, calls) for x in group)), None)
+        if home is None:
+            groups.append([calls])
+        else:
+            home.append(calls)
+    members = [[item for calls in group for item in copies[calls]] for group in groups]
+    return sorted(members, key=len, reverse=True)
+
+
+def _trees(left: Call, right: Call) -> tuple[Node, Node] | None:
+    """What the engine must compare; where a log has only names, they alone count."""
+    if left.tool == right.tool and left.tree and right.tree and left.tree is not right.tree:
+        return left.tree, right.tree
+    return None
+
+
+def _unequal(left: Calls, right: Calls) -> list[tuple[list[Call], list[Call]]]:
+    """For each tool, the calls on each side that have no identical twin on the other."""
+    by_tool: dict[str, tuple[list[Call], list[Call]]] = defaultdict(lambda: ([], []))
+    for call in left:
+        by_tool[call.tool][0].append(call)
+    for call in right:
+        lefts, rights = by_tool[call.tool]
+        if call in lefts:
+            lefts.remove(call)
+        else:
+            rights.append(call)
+    return list(by_tool.values())
+
+
+def _tried(lefts: list[Call], rights: list[Call]) -> Iterator[tuple[Call, Call]]:
+    if len(lefts) * len(rights) > _MOST_CANDIDATES:
+        return zip(lefts, rights, strict=False)
+    return itertools.product(lefts, rights)
+
+
+def _without(calls: Sequence[Call], taken: set[int]) -> list[Call]:
+    return [call for at, call in enumerate(calls) if at not in taken]

@@ -1,0 +1,211 @@
+"""An agent's figures: how often its runs do the same, and which of its tools only read."""
+
+import json
+from collections.abc import Sequence
+
+from sted.render import phrases
+from sted.render.blocks import (
+    Block,
+    Code,
+    GroupLink,
+    Lines,
+    OnPage,
+    Paragraph,
+    Section,
+    Share,
+    Table,
+    Text,
+)
+from sted.render.data.agents import AgentData, Basis, Tool
+from sted.render.data.consistency import GroupData
+from sted.render.selections import group_names
+
+# A figure's key, its name, and what two runs must have for it.
+_LEVELS = {
+    "actions": ("actions", "the same calls that change something and succeeded"),
+    "answer": ("answer", "the same final answer"),
+    "route": ("route", "the same tools in the same order"),
+    "outcome": ("outcome", "the same reward"),
+    "route_likeness": ("route likeness", "alike routes, from 0 to 1"),
+    "mix_likeness": ("mix likeness", "alike shares of the tools, from 0 to 1"),
+}
+_MAIN_LEVELS = ("actions", "answer", "route", "outcome")
+_MATCHES = {
+    "strict": "the reference's calls, in its order",
+    "unordered": "the reference's calls, in any order",
+    "subset": "no call beyond the reference's",
+    "superset": "all the reference's calls, and perhaps more",
+}
+_BASES: dict[Basis, str] = {
+    "rule": "by rule",
+    "definition": "by the tool's definition",
+    "name": "guessed from the name",
+    "default": "as nothing says otherwise",
+}
+_MOST_TOOLS = 12
+
+
+def headline(group: GroupData) -> Text | None:
+    """An agent's report in a sentence or two; None for other logs."""
+    agent = group.get("agent")
+    if not agent or agent["actions"] is None:
+        return None
+    if not _acted(agent):
+        key, what = (
+            ("route", "take the same route")
+            if agent["answer"] is None
+            else ("answer", "give the same answer")
+        )
+        return ["No run changed anything. Two runs of a prompt ", *_how_often(agent, key, what)]
+    what = "take the same actions" + ", by the tools' names alone," * agent["names_only"]
+    sentence: list[Text] = ["Two runs of a prompt ", *_how_often(agent, "actions", what)]
+    active = agent["actions_when_active"]
+    if active is not None and active < agent["actions"] - 0.005:
+        sentence.append(f" Where either takes any, it is {phrases.percent(active)}.")
+    return sentence
+
+
+def levels(group: GroupData) -> list[Block]:
+    if not (agent := group.get("agent")):
+        return []
+    rows = [
+        [name, share, meaning]
+        for key, (name, meaning) in _LEVELS.items()
+        if (share := _share(agent, key)).value is not None
+    ]
+    table = [Table(["level", ">how often", "two runs have"], rows)] if rows else []
+    hint = (
+        "Runs may look around in different ways and still do the same. "
+        "A run that broke off is like no other."
+    )
+    blocks = [*table, Lines(_remarks(agent)), *_free_text(agent), *_matches(agent)]
+    return [Section("How alike the agent's runs are", blocks, hint=hint)]
+
+
+def tools(group: GroupData) -> list[Block]:
+    if not (agent := group.get("agent")) or not agent["tools"]:
+        return []
+    lines: list[Text] = [
+        f"{title}, {how}: {_names(some)}."
+        for title, read_only in (("Only read", True), ("Actions", False))
+        for basis, how in _BASES.items()
+        if (
+            some := [
+                t for t in agent["tools"] if (t["read_only"], t["basis"]) == (read_only, basis)
+            ]
+        )
+    ]
+    lines.append("To move a tool, put '/TOOL: read_only' or '/TOOL: action' in a file for --rules.")
+    rows = [
+        [
+            tool["name"],
+            f"{'only reads' if tool['read_only'] else 'action'}, {_BASES[tool['basis']]}",
+            f"{tool['n_calls']:,}",
+            f"{tool['n_failed']:,}",
+        ]
+        for tool in agent["tools"]
+    ]
+    uses = Table(["tool", "kind", ">calls", ">failed"], rows)
+    return [Section("Which tools only read", [Lines(lines), OnPage([uses])])]
+
+
+def agent_ranking(groups: Sequence[GroupData]) -> list[Block]:
+    """The levels of several groups, side by side."""
+    named = zip(group_names(groups)[1], groups, strict=True)
+    agents = {name: agent for name, group in named if (agent := group.get("agent"))}
+    if len(groups) < 2 or not agents:
+        return []
+    keys = [k for k in _MAIN_LEVELS if any(_share(a, k).value is not None for a in agents.values())]
+    rows: list[list[Text]] = [
+        [
+            GroupLink(name),
+            _share(agent, keys[0]) if keys else "",
+            *(phrases.figure(_share(agent, key).value) for key in keys[1:]),
+            phrases.percent(agent["n_idle"] / agent["n_runs"]),
+            phrases.percent(agent["n_without_calls"] / agent["n_runs"]),
+        ]
+        for name, agent in agents.items()
+    ]
+    headers = ["group", *(f">{key}" for key in keys or ["actions"]), ">no action", ">no call"]
+    hint = "An agent that does nothing is perfectly consistent, so read the last two columns too."
+    return [Section("How alike each agent's runs are", [Table(headers, rows)], hint=hint)]
+
+
+def _acted(agent: AgentData) -> bool:
+    return agent["n_idle"] + agent["n_broken"] < agent["n_runs"]
+
+
+def _share(agent: AgentData, key: str) -> Share:
+    value = agent.get(key)
+    return Share(value if isinstance(value, float) else None, agent["intervals"].get(key), False)
+
+
+def _how_often(agent: AgentData, key: str, what: str) -> list[str]:
+    share = _share(agent, key)
+    value, bounds = Share(share.value, share.bounds).written()
+    return [f"{what} {value} of the time (95% interval: {bounds})."]
+
+
+def _remarks(agent: AgentData) -> list[Text]:
+    lines: list[Text] = []
+    if agent["n_idle"]:
+        silent = f", and {agent['n_without_calls']:,} called no tool" * bool(
+            agent["n_without_calls"]
+        )
+        lines.append(
+            f"{agent['n_idle']:,} of {phrases.count(agent['n_runs'], 'run')} took no action"
+            f"{silent}; doing nothing is perfectly consistent."
+        )
+    if agent["n_broken"]:
+        lines.append(f"{phrases.count(agent['n_broken'], 'run')} broke off, and agree with none.")
+    if (in_order := agent["actions_in_order"]) != agent["actions"]:
+        lines.append(
+            f"If the order of actions counted, actions would be {phrases.figure(in_order)}."
+        )
+    amounts = [
+        f"{spread['mean']:,.{0 if spread['mean'] >= 100 else 1}f} {name}"
+        + ("" if spread["cv"] is None else f" (±{spread['cv']:.0%})")
+        for name, spread in agent["variation"].items()
+    ]
+    if amounts:
+        lines.append(f"A run takes {', '.join(amounts)}; ± is among the runs of one prompt.")
+    if agent["sampled"]:
+        lines.append("Some prompts have so many distinct runs that a draw of them was compared.")
+    return lines
+
+
+def _free_text(agent: AgentData) -> list[Block]:
+    if not agent["free_text"]:
+        return []
+    hint = agent["free_text"][0]
+    sentence = (
+        "Some runs' actions differ only in free text. If what it says doesn't matter, "
+        f"this rule makes actions {phrases.figure(hint['actions_without'])}:"
+    )
+    return [Paragraph(sentence), Code([f"{_quoted(path)}: ignore" for path in hint["paths"]])]
+
+
+def _quoted(path: str) -> str:
+    """As a key in YAML."""
+    return path if path.replace("/", "_").replace("*", "_").isidentifier() else json.dumps(path)
+
+
+def _matches(agent: AgentData) -> list[Block]:
+    if not agent["matches"]:
+        return []
+    rows = [
+        [
+            kind,
+            phrases.figure(agent["matches"][kind]),
+            phrases.figure(agent["action_matches"][kind]),
+            meaning,
+        ]
+        for kind, meaning in _MATCHES.items()
+    ]
+    return [Table(["against the reference", ">all calls", ">actions", "a run has"], rows)]
+
+
+def _names(some: Sequence[Tool]) -> str:
+    names = [phrases.shorten(tool["name"], 60) for tool in some]
+    more = f" and {len(names) - _MOST_TOOLS:,} more" * (len(names) > _MOST_TOOLS)
+    return ", ".join(names[:_MOST_TOOLS]) + more
