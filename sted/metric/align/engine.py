@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, repeat
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -11,6 +10,7 @@ from rapidfuzz import fuzz
 from sted.errors import InvalidOutput
 from sted.metric.align.assign import NEVER, Pairs, best_pairs, pair_in_order, pair_unordered, pin
 from sted.metric.align.columns import estimate_by_column, signature
+from sted.metric.align.fields import estimate_by_field
 from sted.metric.align.match import Draft, Match, settle
 from sted.metric.align.parallel import linked_lists, same_rows
 from sted.metric.align.tree import Forest, Node
@@ -31,6 +31,10 @@ _MOST_KEY_PAIRS = 1_000_000  # so many keys on one side only are data, not renam
 _VALUES_AGREE = 0.3
 _KEYS_RELATED = 0.5
 _DISTINCTIVE_WORDS = 5
+# Under these, fields count unequally, or unlike values may well be the same.
+_RULES_THAT_RESCORE = frozenset(
+    "weight comparator threshold tolerance relative_tolerance contains allow_detail".split()
+)
 
 
 class Engine:
@@ -54,7 +58,9 @@ class Engine:
         self._graded = graded
         self._paper = settings.formulas == "paper"
         self._pins = pins and not self._paper
-        self._fields_weigh_alike = not (self._paper or rules.patterns)
+        self._takes_shortcuts = not self._paper and _RULES_THAT_RESCORE.isdisjoint(
+            name for pattern in rules.patterns for name, _ in pattern.options
+        )
         self._reads_documents = settings.typed_values and not self._paper
         self._formulas = formulas_for(settings)
         self._drafts: dict[tuple[Node, Node], Draft] = {}
@@ -244,8 +250,8 @@ class Engine:
         if self._is_large(lefts, rights):
             values = estimate_by_column(lefts, rights, self._formulas.embedder)
             return values if keys is None else keys + values
-        if self._fields_weigh_alike and _are_rows([*lefts, *rights]):
-            return self._row_matrix(lefts, rights)
+        if self._takes_shortcuts and not all(node.is_leaf for node in (*lefts, *rights)):
+            return estimate_by_field(lefts, rights, self._guess_scores)
         drafts = [self._draft(left, right) for left in lefts for right in rights]
         guesses = settle(drafts, self._formulas, final=False)
         score = self._formulas.field_scores
@@ -257,14 +263,9 @@ class Engine:
         ]
         return np.array(weights).reshape(len(lefts), len(rights))
 
-    def _row_matrix(self, lefts: Sequence[Node], rights: Sequence[Node]) -> np.ndarray:
-        """A table's rows score the mean of their fields, so only the values need be aligned."""
-        cells = [list(zip(a.children, b.children, strict=True)) for a in lefts for b in rights]
-        unequal = [pair for pair in dict.fromkeys(chain(*cells)) if pair[0] is not pair[1]]
-        guesses = settle([self._draft(*pair) for pair in unequal], self._formulas, final=False)
-        known = {pair: guess.scores.score for pair, guess in zip(unequal, guesses, strict=True)}
-        means = [math.fsum(map(known.get, cell, repeat(1.0))) / len(cell) for cell in cells]
-        return np.array(means).reshape(len(lefts), len(rights))
+    def _guess_scores(self, pairs: Sequence[tuple[Node, Node]]) -> list[float]:
+        guesses = settle([self._draft(*pair) for pair in pairs], self._formulas, final=False)
+        return [guess.scores.score for guess in guesses]
 
     def _is_large(self, lefts: Sequence[Node], rights: Sequence[Node]) -> bool:
         cells = len(lefts) * len(rights)
@@ -291,11 +292,6 @@ def _pair_by_spelling(
         [rows[i] for i in row_numbers if not is_data(left[rows[i]])],
         [columns[j] for j in column_numbers if not is_data(right[columns[j]])],
     )
-
-
-def _are_rows(nodes: Sequence[Node]) -> bool:
-    keys = nodes[0].keys
-    return bool(keys) and all(node.keys == keys and not node.tool for node in nodes)
 
 
 def _identity(item: Node, rule: Rule) -> tuple[object, ...]:

@@ -45,6 +45,7 @@ class Node:
 
     __slots__ = (
         "_fingerprint",
+        "_values",
         "breadth",
         "children",
         "hollow",
@@ -75,6 +76,7 @@ class Node:
         self.size = 1
         self.breadth = 1.0
         self._fingerprint = b""
+        self._values: frozenset[Any] | None = None
 
     @property
     def is_optional(self) -> bool:
@@ -90,6 +92,14 @@ class Node:
             head = ascii((self.type, self.value, self.keys)).encode()
             self._fingerprint = hashlib.blake2b(b"".join([head, *parts]), digest_size=12).digest()
         return self._fingerprint
+
+    @property
+    def values(self) -> frozenset[Any]:
+        """The values of its leaves. An empty container counts as one."""
+        if self._values is None:
+            below = [child.values for child in self.children]
+            self._values = frozenset().union(*below) if below else frozenset([self.value])
+        return self._values
 
     def place(self, index: int) -> tuple[str, ...]:
         """The keys that lead to a child in the source."""

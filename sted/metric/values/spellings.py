@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from functools import cache
 
+from sted.metric.memo import looked_up_in
 from sted.metric.words import LANGUAGES
 
 ENGLISH_MONTH = (
@@ -117,8 +117,8 @@ def respell_moments(text: str) -> str:
     return _TIME_RANGE.sub(r"\1 to ", _FRENCH_CLOCK.sub(r"\1:\2", text))
 
 
-@cache
-def foreign_calendar() -> tuple[dict[str, str], set[str]]:
+@looked_up_in("babel")
+def foreign_calendar() -> tuple[dict[str, str], list[str]]:
     """Month names to English, less those that two languages give to different months; weekdays."""
     from babel.dates import get_day_names, get_month_names
 
@@ -135,7 +135,7 @@ def foreign_calendar() -> tuple[dict[str, str], set[str]]:
             for number, name in names.items():
                 meanings.setdefault(name.casefold().strip("."), set()).add(english[number])
     months = {name: min(found) for name, found in meanings.items() if len(found) == 1}
-    return {name: month for name, month in months.items() if not name.isdigit()}, weekdays
+    return {name: month for name, month in months.items() if not name.isdigit()}, sorted(weekdays)
 
 
 def _decimal(match: re.Match[str]) -> str:

@@ -1,6 +1,6 @@
 """Standard short names: of countries, states, currencies, languages, months and weekdays."""
 
-from functools import cache
+from sted.metric.memo import looked_up_in
 
 
 def same_by_standard(left: str, right: str) -> bool | None:
@@ -18,8 +18,8 @@ def same_by_standard(left: str, right: str) -> bool | None:
     return False if any(short in others for others in codes.values()) else None
 
 
-@cache
-def _codes() -> dict[str, set[str]]:
+@looked_up_in("babel", "pycountry")
+def _codes() -> dict[str, list[str]]:
     import pycountry
     from babel import Locale
 
@@ -48,4 +48,4 @@ def _codes() -> dict[str, set[str]]:
             add(name, names["abbreviated"][number])
     for name in ("September", "Tuesday", "Thursday"):
         add(name, name[:4])
-    return codes
+    return {name: sorted(short) for name, short in codes.items()}

@@ -5,10 +5,9 @@ import re
 import unicodedata
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from sted.metric.memo import looked_up_in
 from sted.metric.words import LANGUAGES
 
 CURRENCY_SIGNS = "$€£¥₹₩₽₪₺₫฿₴₦₱"
@@ -73,6 +72,15 @@ _EVERYDAY = {
 _BITS = re.compile(r"([KMGT])b\b")
 _UNIT_SHAPE = re.compile(r"[°µμ\w]{1,24}(?:\^[23])?(?:/[µμ\w]{1,24}(?:\^[23])?){0,2}")
 _NEVER_UNITS = frozenset("a am as at body go let once pm st stop time to us vs".split())
+_ROUNDING = 1e-9
+
+
+class _Unit(NamedTuple):
+    """An amount of it is `amount * factor + offset` in the base units that `kind` names."""
+
+    kind: str
+    factor: float
+    offset: float
 
 
 @lru_cache(maxsize=4096)
@@ -80,12 +88,15 @@ def currencies(word: str) -> frozenset[str]:
     """The ISO codes that a sign, name or code can mean."""
     if spelled := _CURRENCY_SPELLINGS.get(word.casefold().removesuffix("s")):
         return spelled
-    if len(word) == 3 and word.isupper():
-        import pycountry
+    is_code = len(word) == 3 and word.isupper() and word in _currency_codes()
+    return frozenset([word] if is_code else [])
 
-        if pycountry.currencies.get(alpha_3=word):
-            return frozenset([word])
-    return frozenset()
+
+@looked_up_in("pycountry")
+def _currency_codes() -> list[str]:
+    import pycountry
+
+    return [currency.alpha_3 for currency in pycountry.currencies]
 
 
 def same_quantity(left: Decimal, left_unit: str, right: Decimal, right_unit: str) -> bool | None:
@@ -96,19 +107,22 @@ def same_quantity(left: Decimal, left_unit: str, right: Decimal, right_unit: str
     first, second = _unit(left_unit), _unit(right_unit)
     if first is None or second is None:
         return False if (first or left_codes) and (second or right_codes) else None
-    if left_unit.casefold() == right_unit.casefold() and not first.is_compatible_with(second):
-        return left == right  # `5 MG` is shouting, not megagauss
+    if first.kind != second.kind:
+        is_shouted = left_unit.upper() == right_unit or right_unit.upper() == left_unit
+        return is_shouted and left == right  # `5 MG` is not megagauss
     converted = convert(left, left_unit, right_unit)
-    return converted is not None and math.isclose(converted, right, rel_tol=1e-9)
+    slack = _ROUNDING * max(first.offset, second.offset)  # 32 °F must be 0 °C
+    return converted is not None and math.isclose(
+        converted, right, rel_tol=_ROUNDING, abs_tol=slack
+    )
 
 
 def convert(amount: Decimal, unit: str, wanted: str) -> Decimal | None:
     """`amount` in the `wanted` unit; None unless both are units of one kind."""
     first, second = _unit(unit), _unit(wanted)
-    if first is None or second is None or not first.is_compatible_with(second):
+    if first is None or second is None or first.kind != second.kind:
         return None
-    with np.errstate(all="ignore"):  # decibels take a logarithm
-        converted = float(_registry().Quantity(float(amount), first).to(second).magnitude)
+    converted = (float(amount) * first.factor + (first.offset - second.offset)) / second.factor
     return Decimal(converted) if math.isfinite(converted) else None
 
 
@@ -126,7 +140,7 @@ def unit_named(words: tuple[str, ...]) -> str | None:
     return squeezed if currencies(squeezed) else _foreign_units().get(squeezed)
 
 
-@cache
+@looked_up_in("babel", "pint")
 def _foreign_units() -> dict[str, str]:
     """CLDR's names for the units that pint knows, less those with two meanings."""
     from babel import Locale
@@ -146,10 +160,15 @@ def _foreign_units() -> dict[str, str]:
     return {name: min(found) for name, found in meanings.items() if len(found) == 1}
 
 
-@lru_cache(maxsize=4096)
-def _unit(word: str) -> Any:
+def _unit(word: str) -> _Unit | None:
     if word in _NEVER_UNITS or not _UNIT_SHAPE.fullmatch(word):
         return None
+    found = _definition(word)
+    return _Unit(*found) if found else None
+
+
+@looked_up_in("pint")
+def _definition(word: str) -> _Unit | None:
     registry = _registry()
     word = _BITS.sub(r"\1bit", word).replace("KB", "kB").replace("Kbit", "kbit")
     word = word.replace("Bps", "B/s")
@@ -160,10 +179,13 @@ def _unit(word: str) -> Any:
     for spelling in spellings:
         try:
             unit = registry.parse_units(_EVERYDAY.get(word.lower(), spelling))
-            registry.get_dimensionality(unit)  # some, such as `ft/dB`, parse and then fail
+            zero, one, two = (registry.Quantity(n, unit).to_root_units() for n in (0.0, 1.0, 2.0))
         except Exception:  # pint evaluates the text, and raises whatever that does
             continue
-        return unit
+        factor = one.magnitude - zero.magnitude
+        if not (factor and math.isclose(two.magnitude - one.magnitude, factor)):
+            return _Unit(str(unit), 1.0, 0.0)  # a logarithmic one, as `dB`, equals only itself
+        return _Unit(str(sorted(one.unit_items())), factor, zero.magnitude)
     return None
 
 
