@@ -24,10 +24,11 @@ def with_closed_sets(rules: Rules, *, schema: Any = None, values: Iterable[Any] 
     """`rules`, and an `enum` rule for each closed set that is declared.
 
     Args:
-        schema: A JSON Schema, or a class that Pydantic can describe.
+        schema: A JSON Schema, or a type that Pydantic can describe.
         values: Python values, which may hold `Enum` members, Pydantic models and dataclasses.
     """
-    found = list(_in_class(schema) if isinstance(schema, type) else _in_schema(schema))
+    is_json = isinstance(schema, Mapping | bool | None)
+    found = list(_in_schema(schema) if is_json else _in_class(schema))
     for value in values:
         found += _in_value(value, ())
     sets = defaultdict(list)
@@ -62,7 +63,7 @@ def _in_value(value: Any, path: Path) -> Found:
 
 
 @functools.lru_cache(maxsize=256)
-def _in_class(model: type) -> list[tuple[Path, list[Any]]]:
+def _in_class(model: Any) -> list[tuple[Path, list[Any]]]:
     import pydantic
     from pydantic.json_schema import GenerateJsonSchema
 

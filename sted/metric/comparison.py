@@ -10,7 +10,7 @@ from sted.garbage import collector_paused
 from sted.metric.align.engine import Engine
 from sted.metric.align.match import Match
 from sted.metric.align.tree import Node
-from sted.metric.closed_sets import with_closed_sets
+from sted.metric.declared import with_schema
 from sted.metric.differences import Difference, findings, is_sure
 from sted.metric.rules import Rules, RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
@@ -59,7 +59,12 @@ class Comparison:
 
 
 def compare(
-    left: Any, right: Any, rules: RulesLike = None, settings: Settings | None = None
+    left: Any,
+    right: Any,
+    rules: RulesLike = None,
+    settings: Settings | None = None,
+    *,
+    schema: Any = None,
 ) -> Comparison:
     """Compare two JSON values, Pydantic models or dataclasses.
 
@@ -67,6 +72,8 @@ def compare(
 
     Args:
         rules: Path patterns to options, or a YAML or JSON file of them.
+        schema: A JSON Schema or a model class, for the closed sets and comparators that it
+            declares. The values are not validated. Those of Pydantic models need none.
 
     Example:
         >>> compare({"due": "2026-03-14", "n": 3}, {"due": "14 March 2026", "n": 4}).worst
@@ -74,7 +81,7 @@ def compare(
     """
     checked_rules, checked_settings = as_rules(rules), as_settings(settings)
     values = [_plain("left", left), _plain("right", right)]
-    checked_rules = with_closed_sets(checked_rules, values=(left, right))
+    checked_rules = with_schema(checked_rules, schema=schema, values=(left, right))
     signature = signature_of(checked_settings, checked_rules)
     engine = Engine(checked_settings, checked_rules)
     one, other = map(engine.forest.tree, values)

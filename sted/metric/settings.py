@@ -43,6 +43,9 @@ class Settings:
             raise InputError(f"embedder must be a model's name or folder, not {self.embedder!r}")
         if not (self.judge is None or isinstance(self.judge, str) or callable(self.judge)):
             raise InputError(f"judge must be a name, a function or None, not {self.judge!r}")
+        if not (isinstance(self.settlers, list | tuple) and all(map(callable, self.settlers))):
+            raise InputError(f"settlers must be a list of functions, not {self.settlers!r}")
+        object.__setattr__(self, "settlers", tuple(self.settlers))
         if self.formulas not in ("default", "paper"):
             raise InputError(f"formulas must be 'default' or 'paper', not {self.formulas!r}")
         for name in ("w", "theta"):

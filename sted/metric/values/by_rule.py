@@ -49,7 +49,7 @@ def by_closed_set(left: Node, right: Node, rule: Rule) -> Decision | None:
 
 def member_named(value: Any, rule: Rule) -> int | None:
     """The position of the member that `value` is or, but for case and separators, alone spells."""
-    for form in (_typed, _label):
+    for form in (_typed, label_form):
         wanted = form(value)
         found = [at for at, member in enumerate(rule.enum) if form(member) == wanted]
         if len(found) == 1:
@@ -79,7 +79,8 @@ def _typed(value: Any) -> object:
     return isinstance(value, bool), value  # True == 1
 
 
-def _label(value: Any) -> object:
+def label_form(value: Any) -> str:
+    """A form that `In progress` and `in_progress` share."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", str(value).strip().casefold())
 
 
