@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from sted.errors import InvalidOutput
-from sted.metric.align.calls import Member, call_members
+from sted.metric.align.calls import Member, call_members, is_agent_run
 from sted.metric.rules import THROUGH_A_STEP, Rule, RuleFinder, Rules, Scope
 from sted.metric.words import key_words
 from sted.plain import MAX_DEPTH
@@ -184,8 +184,10 @@ class Forest:
 
         kept: list[tuple[Member, Node]] = []
         lost = False
+        # A rule for a tool, or for a field of the answer, holds in an agent's whole run too.
+        through: list[tuple[str, ...]] = [()] if not depth and is_agent_run(value) else []
         for member in sorted(call or (Member(key, (key,), child) for key, child in value.items())):
-            inner = scope if scope.settled else scope.step((member.key,), member.place)
+            inner = scope if scope.settled else scope.step((member.key,), member.place, *through)
             lost |= inner.rule.ignore
             if not (inner.rule.ignore or (member.value is None and inner.rule.null_as_missing)):
                 kept.append((member, self._node(member.value, inner, member.key, depth + 1)))
