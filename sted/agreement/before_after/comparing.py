@@ -95,6 +95,7 @@ def compare_sides(
     before, after = GroupTotals(budget), GroupTotals(budget)
     crossings = Crossings()
     differences: dict[str, tuple[Difference, ...]] = {}
+    changed_fields: dict[str, tuple[str, ...]] = {}
     score = functools.partial(cross_batch, job=job)
     for batch in map_in_order(score, work, workers=workers, executor=executor):
         used |= batch.used_patterns
@@ -102,6 +103,7 @@ def compare_sides(
             crossings.add(crossed)
             if crossed.differences and len(differences) < MOST_SHOWN:
                 differences[crossed.before.result.prompt_id] = crossed.differences
+                changed_fields[crossed.before.result.prompt_id] = crossed.fields
             before.add(crossed.before)
             after.add(crossed.after)
         progress(f"scored {len(before.results):,} prompts")
@@ -138,6 +140,7 @@ def compare_sides(
         moved_prompts=movement.moved_prompts(reports[0], reports[1], changes),
         moved_fields=movement.moved_fields(reports, (before, after), "f1" in changes),
         differences=differences,
+        changed_fields=changed_fields,
         untested=lost,
         only_before=unmatched[0],
         only_after=unmatched[1],

@@ -67,4 +67,4 @@ def _between_typical(
     )
     if not (before and after and (fields := outcomes.of(before, after).fields)):
         return (), ()
-    return outcomes.differences(before, after), tuple(fields)
+    return outcomes.differences(before, after), tuple(sorted(fields))

@@ -114,6 +114,7 @@ class ABReport(Paged):
         moved_prompts, moved_fields: The largest move first. A single one may be noise.
         differences: By prompt, from before's typical answer to after's; for the first 1,000
             prompts in which they are not the same.
+        changed_fields: The patterns of the fields behind those differences.
         untested: Why a figure that before has could not be set against after's.
         only_before, only_after: The ids of prompts that one side lacks; no figure counts them.
         before, after: Each side's own report.
@@ -126,6 +127,7 @@ class ABReport(Paged):
     moved_prompts: list[Move]
     moved_fields: list[Move]
     differences: dict[str, tuple[Difference, ...]]
+    changed_fields: dict[str, tuple[str, ...]]
     untested: dict[str, str]
     only_before: list[str]
     only_after: list[str]
