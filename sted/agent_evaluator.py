@@ -1,5 +1,6 @@
 """The published `AgentConsistencyEvaluator`: run an agent several times on each prompt."""
 
+import copy
 import functools
 import inspect
 import json
@@ -48,7 +49,8 @@ class AgentConsistencyEvaluator:
     ) -> ConsistencyReport:
         """Call `agent_fn(prompt)`, plain or async, `n_runs` times for each prompt.
 
-        An exception is an invalid run. A prompt that is listed twice gets twice the runs.
+        If it returns its messages, the report's `agent` compares what it did. An exception is an
+        invalid run. A prompt that is listed twice gets twice the runs.
         """
         _check_count("n_runs", n_runs)
         if not callable(agent_fn):
@@ -88,7 +90,13 @@ async def _later(output: Awaitable[Any]) -> Any:
 
 def _snapshot(output: Any) -> Any:
     """A copy: an agent that refills and returns one object would otherwise agree with itself."""
-    return output if isinstance(output, Exception) else to_plain(output)
+    if isinstance(output, Exception):
+        return output
+    plain = to_plain(output)
+    try:
+        return copy.deepcopy(output)  # keeps its types, whose enums are closed sets
+    except TypeError:  # it holds a generator or a lock
+        return plain
 
 
 def _check_count(what: str, value: Any) -> None:

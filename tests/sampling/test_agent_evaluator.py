@@ -1,6 +1,7 @@
 """The published `AgentConsistencyEvaluator`, and from a runs file to a report."""
 
 import asyncio
+import enum
 import itertools
 import threading
 
@@ -60,6 +61,11 @@ def test_an_agent_that_refills_one_object_does_not_agree_with_itself(evaluator):
         return state
 
     assert evaluator.evaluate(agent, ["q"], n_runs=3).agreement == 0
+
+
+def test_an_enum_that_an_agent_returns_is_a_closed_set(evaluator):
+    script = iter(enum.Enum("Size", {"GRAMS": "1000 g", "KILO": "1 kg"}))
+    assert evaluator.evaluate(lambda _: {"size": next(script)}, ["q"], n_runs=2).agreement == 0
 
 
 def test_rules_are_passed_on():
