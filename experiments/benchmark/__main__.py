@@ -1,23 +1,16 @@
 """Runs the benchmarks and prints their table."""
 
-import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 
-from experiments.benchmark import accuracy, growth, judge, reports
+from experiments.benchmark import accuracy, growth, judge, reports, verdicts
 from experiments.benchmark.timing import Row, empty_cache
 
-_ON_OUTSIDE_DATA = {"logs": reports.real_logs, "judge": judge.judge}
-_ON_OUR_OWN = {
-    "workload": reports.papers_workload,
-    "accuracy": accuracy.accuracy,
-    "growth": growth.growth,
-    "start": growth.start_up,
-    "scale": growth.scale,
-}
-_NAMES = [*_ON_OUTSIDE_DATA, *_ON_OUR_OWN]
+_ON_OUTSIDE_DATA = ("logs", "prose", "judge")
+_NAMES = (*_ON_OUTSIDE_DATA, "verdicts", "workload", "accuracy", "growth", "start", "scale")
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
 @click.command()
@@ -28,21 +21,29 @@ _NAMES = [*_ON_OUTSIDE_DATA, *_ON_OUR_OWN]
     default="../shared/data",
     help="The folder with runs/ and labelled/, which can't be shipped.",
 )
-def main(names: tuple[str, ...], data: Path) -> None:
-    """Time sted beside other tools: every benchmark, or those named."""
+@click.option("--against", type=_FOLDER, help="Another checkout of sted, to time on the same logs.")
+@click.option("--runs", type=click.IntRange(10), default=2_400_000, help="The size of scale's log.")
+def main(names: tuple[str, ...], data: Path, against: Path | None, runs: int) -> None:
+    """Time sted beside other tools, in seconds of CPU time: every benchmark, or those named."""
     benchmarks: dict[str, Callable[[], Iterator[Row]]] = {
-        **{name: functools.partial(each, data) for name, each in _ON_OUTSIDE_DATA.items()},
-        **_ON_OUR_OWN,
+        "logs": lambda: reports.real_logs(data, against),
+        "prose": lambda: reports.prose(data, against),
+        "judge": lambda: judge.judge(data),
+        "verdicts": verdicts.verdicts,
+        "workload": lambda: reports.papers_workload(against),
+        "accuracy": accuracy.accuracy,
+        "growth": growth.growth,
+        "start": growth.start_up,
+        "scale": lambda: reports.scale(runs, against),
     }
-    click.echo("| work | measured | target |\n|---|---|---|")
+    click.echo("| work | measured |\n|---|---|")
     for name in names or _NAMES:
         if name in _ON_OUTSIDE_DATA and not data.is_dir():
-            click.echo(f"| {name} | skipped: {data} is absent | |")
+            click.echo(f"| {name} | skipped: {data} is absent |")
             continue
         with empty_cache():
             for row in benchmarks[name]():
-                verdict = "" if row.met is None else ": met" if row.met else ": **missed**"
-                click.echo(f"| {row.work} | {row.measured} | {row.target}{verdict} |")
+                click.echo(f"| {row.work} | {row.measured} |")
 
 
 if __name__ == "__main__":

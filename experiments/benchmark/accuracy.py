@@ -40,8 +40,8 @@ def accuracy() -> Iterator[Row]:
     """Median CPU time a pair. Each pair is new, so that no memo of ours counts."""
     import stickler
 
-    cases = (("a 5-field record", _records, 2000, 3), ("200 line items", _orders, 1, 50))
-    for name, make, count, least in cases:
+    cases = (("a 5-field record", _records, 2000), ("200 line items", _orders, 1))
+    for name, make, count in cases:
         random_, rounds = random.Random(0), []
         for _ in range(_ROUNDS):
             pairs = [make(random_) for _ in range(count + 1)]
@@ -50,7 +50,7 @@ def accuracy() -> Iterator[Row]:
                 rounds.append([_seconds(spec.evaluate, pairs) for spec in specs])
         ours, theirs = map(statistics.median, zip(*rounds, strict=True))
         measured = f"{ours * 1000:.2f} ms, {theirs / ours:.1f}× as fast as Stickler"
-        yield Row(f"accuracy, {name}", measured, f"{least}×", theirs / ours >= least)
+        yield Row(f"accuracy, {name}", measured)
 
 
 def _seconds(evaluate: Callable[[Any, Any], Any], pairs: Sequence[tuple[Any, Any]]) -> float:

@@ -56,13 +56,11 @@ def miscounted(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return random.Random(1).sample(wrong, len(wrong))
 
 
-def order_rows(
-    prompts: int, runs: int = 10, *, scattered: bool = False
-) -> Iterator[dict[str, Any]]:
+def order_rows(prompts: int, runs: int = 10) -> Iterator[dict[str, Any]]:
     """A log of small records in which most prompts have two or three distinct answers."""
     for at in range(prompts * runs):
-        run, prompt = divmod(at, prompts) if scattered else divmod(at, runs)[::-1]
-        luck = hash((prompt, run, 7)) % 100  # the same in either order, and in every process
+        prompt, run = divmod(at, runs)
+        luck = hash((prompt, run, 7)) % 100  # the same in every process
         output = {
             "order": f"ORD-{prompt:07}",
             "total": prompt % 977 + (luck < 5),

@@ -16,10 +16,16 @@ from sted.plain import MAX_REPLY
 @click.argument("right", metavar="B")
 @click.option("--lenient", is_flag=True, help="Also accept JSON5 and Python literals.")
 @click.option("--text", is_flag=True, help="Compare the files as plain text.")
+@click.option(
+    "--reply",
+    type=click.Choice(["json", "yaml", "xml"]),
+    default="json",
+    help="The syntax in which the files are written.",
+)
 @metric_options
 @display_options(page=False)
 def command(
-    left: str, right: str, lenient: bool, text: bool, display: Display, **metric: Any
+    left: str, right: str, lenient: bool, text: bool, reply: str, display: Display, **metric: Any
 ) -> None:
     """Show how two outputs differ; exit 1 unless they are the same.
 
@@ -29,14 +35,17 @@ def command(
     from sted.render.comparison import comparison_blocks
 
     display.check(left, right)
-    comparison = compare(_read(left, lenient, text), _read(right, lenient, text), **metric)
+    if text and reply != "json":
+        raise click.UsageError("give --text or --reply, not both")
+    one, other = (_read(source, lenient, text, reply) for source in (left, right))
+    comparison = compare(one, other, **metric)
     display.show(comparison.to_dict(), comparison_blocks)
     enforce(at_least(Gravity.UNSOUND, comparison.warnings))
     raise click.exceptions.Exit(0 if comparison.same else 1)
 
 
-def _read(source: str, lenient: bool, text: bool) -> Any:
-    from sted.replies.parsing import parse
+def _read(source: str, lenient: bool, text: bool, reply: str) -> Any:
+    from sted.replies.parsing import parse, parse_text
 
     typed_in = source.lstrip().startswith(("{", "[")) and source.rstrip().endswith(("}", "]"))
     name = "the JSON typed in" if typed_in else "stdin" if source == "-" else source
@@ -46,7 +55,9 @@ def _read(source: str, lenient: bool, text: bool) -> Any:
             file: IO[str]
             with click.open_file(source, encoding="utf-8-sig") as file:
                 content = file.read(MAX_REPLY + 1)
-        return content.strip() if text else parse(content, lenient=lenient)
+        if text:
+            return parse_text(content) if content.strip() else ""
+        return parse(content, lenient=lenient, reply=reply)
     except InvalidOutput as error:
         raise InputError(f"{name}: {error}") from None
     except UnicodeDecodeError as error:

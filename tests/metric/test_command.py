@@ -52,7 +52,7 @@ def test_flags_choose_the_settings(flag, settings):
 def test_rules_apply_and_an_idle_one_warns(tmp_path):
     rules = tmp_path / "rules.yaml"
     rules.write_text("/at: ignore\n/nowhere: exact\n")
-    result = run('{"at": 1}', '{"at": 2}', "--rules", rules)
+    result = run('{"at": 1, "n": 5}', '{"at": 2, "n": 5}', "--rules", rules)
     assert result.exit_code == 0
     assert "'/nowhere' matches nothing" in result.stderr
 
@@ -61,6 +61,30 @@ def test_lenient_and_text(tmp_path):
     assert run("{'ok': True}", '{"ok": true}', "--lenient").exit_code == 0
     (tmp_path / "a").write_text("Due on 14 March 2025.\n")
     assert run(tmp_path / "a", "-", "--text", input="due on 2025-03-14").exit_code == 0
+
+
+def test_yaml_and_a_text_after_its_thinking(tmp_path):
+    (tmp_path / "a").write_text("n: 1\ntags: [a, b]\n")
+    assert run(tmp_path / "a", '{"tags": ["a", "b"], "n": 1}', "--reply", "yaml").exit_code == 0
+    (tmp_path / "b").write_text("<think>It asks for 3 passwords.</think>\nspam")
+    assert run(tmp_path / "b", "-", "--text", input="spam").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("rule", "reason"),
+    [
+        ("/total: ignore", "nothing to compare"),
+        ("/: ignore", "nothing to compare"),
+        ("/**: {threshold: 0}", "nothing to compare"),
+        ("/total: {relative_tolerance: 5}", "for 5%, write 0.05"),
+    ],
+)
+def test_rules_that_would_pass_anything_fail_the_command(rule, reason, tmp_path):
+    (tmp_path / "rules.yaml").write_text(rule)
+    result = run('{"total": 1}', '{"total": 9}', "--rules", tmp_path / "rules.yaml", "--json")
+    assert result.exit_code == 1
+    assert reason in result.stderr
+    assert reason in json.loads(result.stdout)["warnings"][-1]
 
 
 def test_a_value_cannot_steer_the_terminal():

@@ -1,8 +1,15 @@
+import dataclasses
+import enum
 import json
+from typing import Literal
 
+import pydantic
 import pytest
 
 import sted
+from sted.comparators import LevenshteinComparator
+from sted.metric.rules import as_rules
+from sted.plain import to_plain
 
 LEXICAL = sted.Settings.lexical()
 
@@ -15,6 +22,11 @@ def compare(left, right, rules=None):
     ("option", "left", "right", "same"),
     [
         ("ignore", {"at": 1}, [2], True),
+        ("contains", "Kansas Song", "The fight song is Kansas Song.", True),
+        ("contains", 1887, "It was built in 1887.", True),
+        ("allow_detail", "2025-03-14", "2025-03-14T09:30", True),
+        ({"enum": ["N/A", "unknown"]}, "N/A", "Unknown", False),
+        ({"enum": [1, "1"]}, 1, "1", False),
         ("exact", "Open", "open", False),
         ("exact", {"userName": 1}, {"user_name": 1}, False),
         ("exact", [{"n": 1}], [{"n": "1"}], False),
@@ -37,8 +49,121 @@ def compare(left, right, rules=None):
     ],
 )
 def test_each_option_turns_a_verdict(option, left, right, same):
-    assert compare({"x": left}, {"x": right}, {"/x": option}).same is same
+    assert compare({"x": left, "n": 1}, {"x": right, "n": 1}, {"/x": option}).same is same
     assert compare({"x": left}, {"x": right}).same is not same
+
+
+@pytest.mark.parametrize(
+    ("part", "whole", "same"),
+    [
+        ("the Beatles", "It was Beatles music", True),
+        ("1200", "About 1,200 people came", True),
+        ("東京", "首都は東京です", True),
+        ("art", "It is a cart", False),
+        ("5", "It costs 5.50", False),
+        ("5", "It fell to -5", False),
+        ("C", "It is in C++", False),
+        ("A", "It is a bird, so B", False),
+        ("Paris", "It is Lyon, not Paris", False),
+        ("", "anything", False),
+    ],
+)
+def test_contains_looks_for_whole_words(part, whole, same):
+    assert compare(part, whole, {"": "contains"}).same is same
+    assert compare(whole, part, {"": "contains"}).same is same
+
+
+def test_an_output_must_contain_its_reference_and_not_the_reverse():
+    def accuracy(output, reference):
+        log = {"p": [{"v": output}] * 2}
+        options = {"rules": {"/v": "contains"}, "settings": LEXICAL}
+        return sted.consistency(log, references={"p": {"v": reference}}, **options).accuracy
+
+    assert accuracy("It is Kansas Song.", "Kansas Song") == 1
+    assert accuracy("Kansas", "Kansas Song") == 0
+
+
+def test_allow_detail_accepts_no_changed_fact_and_no_missing_field():
+    assert not compare("2025-03-14T08:00", "2025-03-14T09:30", {"": "allow_detail"}).same
+    assert not compare({"a": 1}, {"a": 1, "b": 2}, {"": "allow_detail"}).same
+
+
+def test_a_comparator_s_own_threshold_counts_and_it_sees_no_null():
+    def rules(threshold=None):
+        comparator = LevenshteinComparator(threshold=0.9)
+        return {"": {"comparator": comparator} | ({"threshold": threshold} if threshold else {})}
+
+    assert not compare("Acme Corporation", "Acme Corp", rules()).same
+    assert compare("Acme Corporation", "Acme Corp", rules(0.5)).same
+    initials = {"": {"comparator": lambda a, b: a[0] == b[0]}}
+    assert compare(None, None, initials).same
+    assert not compare(None, "a", initials).same
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_tool_s_rule_is_not_idle_and_moves_no_verdict():
+    rules = {"/get_*": "read_only", "/get_paid": "action"}
+    calls = [[{"name": "get_user", "arguments": {"id": n}}] for n in (1, 2)]
+    assert not compare(*calls, rules).same
+    assert compare(1, 1, rules).warnings == ()
+    said = [as_rules(rules).read_only(tool) for tool in ("get_user", "get_paid", "pay")]
+    assert said == [True, False, None]
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_answer_that_is_empty_of_itself_is_something_to_compare():
+    assert compare({"id": 1, "hits": []}, {"id": 2, "hits": []}, {"/id": "ignore"}).same
+    assert compare({"fax": None}, {}, {"": "null_as_missing"}).same
+
+
+class Mood(enum.Enum):
+    SAD = "sadness"
+    GRIEF = "grief"
+
+
+class Reading(pydantic.BaseModel):
+    moods: list[Literal["sadness", "grief"]] | None = pydantic.Field(None, alias="Moods")
+    scores: dict[Mood, int] = {}
+    reply: "Reading | None" = None
+
+
+@dataclasses.dataclass
+class Entry:
+    mood: Literal["sadness", "grief"]
+
+
+MOODS = {"enum": ["sadness", "grief", None]}
+CREDULOUS = sted.Settings.lexical(judge=lambda left, right: 1.0)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("schema", "make"),
+    [
+        ({"properties": {"v": MOODS, "unused": MOODS}}, lambda m: {"v": m}),
+        ({"items": {"$ref": "#/$defs/m"}, "$defs": {"m": MOODS}}, lambda m: [m]),
+        ({"anyOf": [{"const": "sadness"}, {"const": "grief"}]}, lambda m: m),
+        ({"additionalProperties": MOODS}, lambda m: {"any": m}),
+        ({"properties": {"v": MOODS, "in": {"$ref": "#"}}}, lambda m: {"in": {"in": {"v": m}}}),
+        (Reading, lambda m: {"reply": {"Moods": [m]}}),
+        (list[Reading], lambda m: [{"Moods": [m]}]),
+        (None, lambda m: Reading(Moods=[m])),
+        (None, Entry),
+        (None, lambda m: {"v": [Mood(m)]}),
+    ],
+)
+def test_two_members_of_a_declared_set_are_never_the_same(schema, make):
+    left, right = make("sadness"), make("grief")
+    assert sted.compare(to_plain(left), to_plain(right), settings=CREDULOUS).same
+    assert not sted.compare(left, right, settings=CREDULOUS, schema=schema).same
+
+
+def test_a_set_binds_its_own_field_and_keys_alone():
+    schema = {"properties": {"v": MOODS}}
+    assert sted.compare({"w": "sadness"}, {"w": "grief"}, settings=CREDULOUS, schema=schema).same
+    left, right = {"name": "Ada"}, {"user_name": "Ada"}
+    assert compare(left, right).same
+    assert not compare(left, right, {"": {"enum": ["name", "user_name"]}}).same
 
 
 def test_a_tolerance_has_an_edge():
@@ -111,6 +236,7 @@ def test_rules_are_in_the_signature():
         ({"/a": {"threshold": 2}}, "from 0 to 1"),
         ({"/a": {"exact": "yes"}}, "true or false"),
         ({"/a": {"type": "money"}}, "one of number"),
+        ({"/a": {"enum": "spam"}}, "a list of the set's members"),
         ({"/a": {"key": []}}, "a field's name"),
         ({"/a": {"comparator": "f"}}, "a function"),
         ({"/a": {"comparator": lambda a, b: 2}}, "from 0 to 1"),

@@ -9,8 +9,8 @@ from rapidfuzz import fuzz
 
 from sted.errors import InvalidOutput
 from sted.metric.align.assign import NEVER, Pairs, best_pairs, pair_in_order, pair_unordered, pin
+from sted.metric.align.by_field import estimate_by_field
 from sted.metric.align.columns import estimate_by_column, signature
-from sted.metric.align.fields import estimate_by_field
 from sted.metric.align.match import Draft, Match, settle
 from sted.metric.align.parallel import linked_lists, same_rows
 from sted.metric.align.tree import Forest, Node
