@@ -22,7 +22,6 @@ reproduce: .venv/.dev
 	$(BIN)/python -m experiments.reproduce
 
 benchmark: .venv/.dev
-	$(INSTALL) stickler-eval==1.0.0
 	$(BIN)/python -m experiments.benchmark
 
 $(BIN)/python:

@@ -12,7 +12,7 @@ seed: 0
 # Scores and sampled runs are kept here, so that the same command resumes.
 saved: outputs/saved
 # Outside data that can't be shipped.
-data: ${oc.env:STED_DATA,../shared/data}
+data: ${oc.env:STED_DATA,data}
 
 hydra:
   job:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from experiments.style import (
+from .style import (
     METRICS,
     STYLE,
     band,

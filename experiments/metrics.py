@@ -1,24 +1,29 @@
 """The metrics under study, behind one interface. configs/metric/ names each of them."""
 
+import copy
 import functools
 import hashlib
 import json
+import numbers
+import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 import sted
 from sted.extras import require
+from sted.metric.signatures import name_of
 
 Pair = tuple[Any, Any]
 
 
 class Score(NamedTuple):
-    """A similarity from 0 to 1. Only sted's settings give `worst` and a verdict."""
+    """A similarity from 0 to 1. Only sted's settings give `worst`; a threshold gives a verdict."""
 
     score: float
     worst: float | None = None
@@ -32,11 +37,28 @@ class Metric:
     Attributes:
         signature: Everything that moves its numbers. Saved scores are found by it.
         settings: None for a metric that is not sted.
+        threshold: For such a metric, the least score at which two runs agree.
     """
 
     signature: str
     score: Callable[[Sequence[Pair]], list[Score]]
     settings: sted.Settings | None = None
+    threshold: float = 1.0
+
+    def as_options(self) -> dict[str, Any]:
+        """The `rules` and `settings` under which sted compares whole outputs by this metric."""
+        if self.settings is not None:
+            return {"rules": None, "settings": self.settings}
+        rule = {"comparator": _Comparator(self), "threshold": self.threshold}
+        return {"rules": {"": rule}, "settings": sted.Settings.lexical()}
+
+
+class _Comparator:
+    def __init__(self, metric: Metric) -> None:
+        self._metric = metric
+
+    def __call__(self, left: Any, right: Any) -> float:
+        return min(max(self._metric.score([(left, right)])[0].score, 0.0), 1.0)
 
 
 def of_sted(settings: sted.Settings) -> Metric:
@@ -46,6 +68,31 @@ def of_sted(settings: sted.Settings) -> Metric:
 
     signature = f"{settings.signature}|source:{_source_digest()}"
     return Metric(signature=signature, score=score, settings=settings)
+
+
+def of_function(function: Callable[[Any, Any], float], name: str, threshold: float = 1.0) -> Metric:
+    """Any function from two values to a similarity. An edit to its code changes the signature."""
+    if not 0 <= threshold <= 1:
+        raise sted.InputError(f"{name}'s threshold must be from 0 to 1, not {threshold!r}")
+
+    def score(pair: Pair) -> Score:
+        try:
+            similarity = function(*copy.deepcopy(pair))  # other metrics read the same values
+        except sted.StedError:
+            raise
+        except Exception as error:  # the researcher's own code
+            shown = " and ".join(reprlib.repr(value) for value in pair)
+            raise sted.InputError(f"{name} fails on {shown}: {error!r}") from error
+        if not (isinstance(similarity, numbers.Real | np.bool_) and 0 <= float(similarity) <= 1):
+            raise sted.InputError(f"{name} must return a number from 0 to 1, not {similarity!r}")
+        same = float(similarity) >= threshold
+        return Score(float(similarity), verdict="equivalent" if same else "changed")
+
+    return Metric(
+        signature=f"{name}|{name_of(function)}|threshold:{threshold:g}",
+        score=lambda pairs: list(map(score, pairs)),
+        threshold=threshold,
+    )
 
 
 def tree_edit(values: bool) -> Metric:
@@ -132,7 +179,7 @@ def signatures(metrics: Mapping[str, Metric]) -> pd.DataFrame:
 def _source_digest() -> str:
     """Changes with the metric's code, so that an edit never meets the scores saved before it."""
     root = Path(sted.__file__).parent
-    files = sorted([*root.glob("metric/*.py"), *root.glob("models/*.py")])
+    files = sorted([*root.glob("metric/**/*.py"), *root.glob("models/*.py")])
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:8]
 
 

@@ -18,6 +18,7 @@ RESULTS: dict[str, tuple[list[str], str | None]] = {
     "temperature": (["experiment=temperature"], None),
     "texts": (["experiment=validity", "dataset=texts"], "labelled"),
     "logs": (["experiment=logs", "dataset=frontier"], "runs"),
+    "prediction": (["experiment=prediction"], "more-runs"),
 }
 
 
@@ -25,7 +26,7 @@ RESULTS: dict[str, tuple[list[str], str | None]] = {
 @click.argument("names", nargs=-1, type=click.Choice(list(RESULTS)), metavar="[NAME]...")
 @click.option(
     "--data",
-    default="../shared/data",
+    default="data",
     envvar="STED_DATA",
     show_default=True,
     show_envvar=True,

@@ -7,20 +7,31 @@ from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import InstantiationException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
-from experiments.figures import draw
-from experiments.studies import Tables
-from sted.errors import InputError, StedError
+from sted.errors import StedError
 from sted.files import write_whole
+from sted.render.blocks import visible
 
-CONFIGS = Path(__file__).resolve().parent.parent / "configs"
+from .building import build_study
+from .figures import draw
+from .studies import Tables
+
+# The root of a clone, or the installed `sted`, which holds the same folders.
+HOME = Path(__file__).resolve().parent.parent
+CONFIGS = HOME / "configs"
 _HEADLINES = """
     schema expression semantic flattened nested gap auroc balanced_accuracy
-    agreement mean_validity mean_consistency
+    agreement mean_validity mean_consistency auroc_gain right_at_half
 """.split()
+
+
+def _shipped(name: str) -> str:
+    """A path in datasets/; relative in the root of a clone, so that configs can be shared."""
+    return f"datasets/{name}" if Path.cwd() == HOME else str(HOME / "datasets" / name)
+
+
+OmegaConf.register_new_resolver("shipped", _shipped, replace=True)
 
 
 def compose(*overrides: str) -> DictConfig:
@@ -31,14 +42,7 @@ def compose(*overrides: str) -> DictConfig:
 
 def run_experiment(config: DictConfig, folder: Path) -> Tables:
     """Run the config's study, and write the resolved config and each table into `folder`."""
-    try:
-        study = hydra.utils.instantiate(config.study, _convert_="all", _partial_=True)
-    except (InstantiationException, OmegaConfBaseException) as error:
-        if isinstance(error.__cause__, StedError):
-            raise error.__cause__ from None
-        reason = str(error.__cause__ or error).splitlines()[0]
-        raise InputError(f"the config doesn't fit this experiment: {reason}") from None
-    tables: Tables = study()
+    tables: Tables = build_study(config)()
     folder.mkdir(parents=True, exist_ok=True)
     write_whole(folder / "config.yaml", OmegaConf.to_yaml(config, resolve=True))
     for name, table in tables.items():
@@ -72,13 +76,19 @@ def main(config: DictConfig) -> None:
 
 
 def _overview(tables: Tables) -> str:
-    """The first table's main figures, side by side and without their intervals."""
+    """The first table's main figures, side by side and without their intervals, and the notes."""
     table = next(iter(tables.values())).drop(columns=["a", "b", "c", "data"], errors="ignore")
     if "figure" in table:
         keys = [name for name in table if name not in ("figure", "value", "low", "high", "pairs")]
-        rows = table[table["figure"].isin(_HEADLINES)].fillna(dict.fromkeys(keys, ""))
+        rows = table[table["figure"].isin(_HEADLINES)].dropna(subset="value")
+        rows = rows.astype(dict.fromkeys(keys, object)).fillna(dict.fromkeys(keys, ""))
         table = rows.pivot_table("value", keys, "figure", sort=False).rename_axis(columns=None)
-    return table.to_string(float_format="{:.3f}".format, na_rep="")
+    shown = table.to_string(float_format="{:.3f}".format, na_rep="")
+    notes = tables["notes"].itertuples(index=False) if "notes" in tables else ()
+    lines = [visible(f"{where}: {note}") for where, note in notes]
+    return "\n\n".join(
+        filter(None, ["No figure is defined." if table.empty else shown, "\n".join(lines)])
+    )
 
 
 if __name__ == "__main__":

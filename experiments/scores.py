@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from experiments.metrics import Metric, Pair, Score
+from .metrics import Metric, Pair, Score
 
 log = logging.getLogger(__name__)
 

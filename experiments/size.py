@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from experiments.variations.cases import RATIOS
 from sted.errors import InputError
+
+from .variations.cases import RATIOS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,5 @@
 # Model-labelled pairs of JSON documents.
 pairs:
-  - datasets/pairs/pairs.jsonl
-  - datasets/pairs/fresh.jsonl
-  - datasets/pairs/held_out.jsonl
+  - ${shipped:pairs/pairs.jsonl}
+  - ${shipped:pairs/fresh.jsonl}
+  - ${shipped:pairs/held_out.jsonl}

@@ -1,4 +1,4 @@
 # One task a file.
 prompts:
-  - datasets/prompts/json.jsonl
-  - datasets/prompts/tools.jsonl
+  - ${shipped:prompts/json.jsonl}
+  - ${shipped:prompts/tools.jsonl}

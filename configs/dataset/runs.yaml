@@ -1,3 +1,3 @@
 # The shipped SmolLM2 runs.
-logs: datasets/runs
+logs: ${shipped:runs}
 sources: {}

@@ -1,2 +1,2 @@
 # Documents with their variants. For your own, see datasets/variations/README.md.
-documents: datasets/variations/documents.jsonl
+documents: ${shipped:variations/documents.jsonl}

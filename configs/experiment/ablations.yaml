@@ -3,8 +3,8 @@
 study:
   _target_: experiments.studies.ablations.run
   documents: ${dataset.documents}
-  pairs: datasets/pairs/held_out.jsonl
-  runs: datasets/runs/smollm2-360m.jsonl.gz
+  pairs: ${shipped:pairs/held_out.jsonl}
+  runs: ${shipped:runs/smollm2-360m.jsonl.gz}
   embedder: ${embedder.name}
   w: [0.3, 0.5, 0.7]
   theta: [0.1, 0.3, 0.5, 0.7]
@@ -14,6 +14,8 @@ study:
     - sentence-transformers/all-MiniLM-L12-v2
     - sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     - lexical
+  # Scored beside the arms.
+  metrics: ${metric}
   size: ${size}
   seed: ${seed}
   saved: ${saved}

@@ -2,7 +2,9 @@
 # Every metric against labelled pairs, by kind of edit.
 defaults:
   - override /dataset: pairs
-  - override /metric: [default, fast, lexical, paper, ted, ted_values, bertscore, deepdiff, anls_star, autoevals, json_semantic_diff]
+  - override /metric:
+      [default, fast, lexical, paper, exact, normalised, leaf_entailment, stickler, ted, ted_values,
+       bertscore, deepdiff, anls_star, autoevals, json_semantic_diff]
 
 study:
   _target_: experiments.studies.validity.run

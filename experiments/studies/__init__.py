@@ -1,6 +1,6 @@
 """One module an experiment. Each has a `run` that returns tidy tables by name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +8,11 @@ import pandas as pd
 from sted.errors import InputError
 
 Tables = dict[str, pd.DataFrame]
+
+
+def notes_table(notes: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    """What a reader must know, and why a figure is undefined: each note after what it is about."""
+    return pd.DataFrame(list(dict.fromkeys(notes)), columns=["about", "note"])
 
 
 def files_by_name(paths: str | Sequence[str]) -> dict[str, str]:

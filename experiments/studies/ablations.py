@@ -1,17 +1,18 @@
 """One setting at a time: the paper's w, θ and α, the embedder, the typed values and the judge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 import sted
-from experiments.metrics import of_sted
-from experiments.resampling import Bootstrap
-from experiments.size import Size
-from experiments.studies import Tables, validity, variations
-from experiments.studies.temperature import chosen_runs
+
+from ..metrics import Metric, of_sted
+from ..resampling import Bootstrap
+from ..size import Size
+from . import Tables, validity, variations
+from .temperature import chosen_runs
 
 
 def run(
@@ -23,6 +24,7 @@ def run(
     theta: Sequence[float],
     alpha: Sequence[float],
     other_embedders: Sequence[str],
+    metrics: Mapping[str, Metric],
     size: Size,
     seed: int,
     saved: str,
@@ -44,8 +46,11 @@ def run(
     )
     cases = variations.study_cases(chosen, [1.0], seed)
     rows = []
-    for base, factor, level, settings in arms:
-        metric = of_sted(settings)
+    scored = [(*arm, of_sted(settings)) for *arm, settings in arms]
+    scored += [
+        (name, "removed", "nothing", x) for name, x in metrics.items() if x.settings != default
+    ]
+    for base, factor, level, metric in scored:
         for data, scores, summarise in (
             ("variations", variations.score_cases(metric, cases, saved), variations.summarise),
             ("pairs", validity.score_labelled(metric, labelled, saved), validity.summarise),

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.metrics import Metric, signatures
-from experiments.scores import score_pairs
-from experiments.size import Size
-from experiments.studies import Tables
-from experiments.studies.variations import choose_documents
-from experiments.variations.cases import generate_cases
+from ..metrics import Metric, signatures
+from ..scores import score_pairs
+from ..size import Size
+from ..variations.cases import generate_cases
+from . import Tables
+from .variations import choose_documents
 
 _ROUNDING = 1e-9
 _RATIO = 0.2

@@ -1,24 +1,23 @@
 """Consistency, validity and agreement of every model and temperature in a folder of logs."""
 
-import itertools
-import logging
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-import sted
-from experiments.metrics import Metric, signatures
-from experiments.size import Size
-from experiments.studies import Tables, files_by_name
-from sted.logs.read import read_rows
+from sted.agreement.report import ConsistencyReport
+from sted.notes import Gravity, at_least
 
-log = logging.getLogger(__name__)
+from ..metrics import Metric, signatures
+from ..size import Size
+from . import Tables, notes_table
+from .reading import Task, log_files, read_task
 
 FIGURES = (
     "agreement",
     "exact_agreement",
+    "conflict",
+    "unsure",
     "agreement_when_valid",
     "mean_validity",
     "mean_consistency",
@@ -28,89 +27,62 @@ FIGURES = (
     "accuracy",
     "f1",
 )
-_PROSE = (".md", ".txt")
 
 
 def run(
-    logs: str,
+    logs: str | Sequence[str],
     sources: Mapping[str, Mapping[str, str]],
     metrics: Mapping[str, Metric],
     size: Size,
     options: Mapping[str, Any],
 ) -> Tables:
-    """Each file of `logs` is one task, so tasks are never pooled. Subfolders are not read."""
-    files = files_by_name(_files_in(Path(logs)))
-    rows = []
-    for name, path in files.items():
-        runs: Any = path
-        if size.records is not None:
-            runs = [row for _, row in itertools.islice(read_rows(path, notes=[]), size.records)]
-        rows += measure(name, runs, metrics, options)
+    """Each file of `logs` is one task, so tasks are never pooled."""
+    files = log_files(logs)
+    tasks = (read_task(name, path, options, size.records) for name, path in files.items())
     return {
-        **tables_of(rows),
+        **tables_of(tasks, metrics),
         "sources": pd.DataFrame({"task": name, **sources.get(name, {})} for name in files),
-        "metrics": signatures(metrics),
     }
 
 
-def measure(
-    task: str, runs: Any, metrics: Mapping[str, Metric], options: Mapping[str, Any]
-) -> list[tuple[dict[str, Any], Any]]:
-    """Each group's report, after the columns that name the group."""
-    found = []
-    for name, settings in settings_of(metrics).items():
-        log.info("measuring %s with %s", task, name)
-        reports = sted.consistency_by_group(runs, settings=settings, **options)
-        for note in reports.notes:
-            log.info("%s", note)
-        for report in reports:
-            # Whatever else sets a group apart goes into its name, or two groups would share one.
-            rest = dict(report.by)
-            temperature = rest.pop("temperature", None)
-            model = " ".join(str(value) for value in rest.values() if value is not None) or "all"
-            group = {"metric": name, "task": task, "model": model, "temperature": temperature}
-            found.append((group, report))
-    return found
-
-
-def settings_of(metrics: Mapping[str, Metric]) -> dict[str, sted.Settings]:
-    if others := [name for name, metric in metrics.items() if metric.settings is None]:
-        raise sted.InputError(
-            f"agreement needs verdicts, which {others[0]} doesn't give; "
-            "choose metric=default, fast, lexical or paper"
-        )
-    return {name: metric.settings for name, metric in metrics.items() if metric.settings}
-
-
-def tables_of(reports: list[tuple[dict[str, Any], Any]]) -> Tables:
-    summary, groups = [], []
-    for group, report in reports:
-        groups.append(
-            group
-            | {"prompts": report.n_prompts, "usual_runs": report.n_runs, "runs": report.total_runs}
-            | {"unpaired_prompts": report.n_unpaired, "empty": report.n_empty}
-            | {"invalid": sum(report.invalid.values())}
-            | {"invalid_kinds": "; ".join(f"{kind} {n}" for kind, n in report.invalid.items())}
-        )
-        for figure in FIGURES:
-            low, high = report.intervals.get(figure, (None, None))
-            value = getattr(report, figure)
-            summary.append(group | {"figure": figure, "value": value, "low": low, "high": high})
+def tables_of(tasks: Iterable[Task], metrics: Mapping[str, Metric]) -> Tables:
+    summary, groups, notes = [], [], []
+    for task in tasks:
+        for name, metric in metrics.items():
+            for report in task.reports(metric):
+                group = {"metric": name, "task": task.name, **_name_of(report)}
+                groups.append(group | _counts(report))
+                notes += [(f"{task.name}, {group['model']}", each) for each in report.warnings]
+                for figure in FIGURES:
+                    low, high = report.intervals.get(figure, (None, None))
+                    found = {"value": getattr(report, figure), "low": low, "high": high}
+                    summary.append(group | {"figure": figure} | found)
+        notes += [(task.name, each) for each in at_least(Gravity.CAUTION, task.notes)]
     order = ["metric", "task", "model", "temperature"]
     return {
-        name: pd.DataFrame(rows).sort_values(order, kind="stable")
-        for name, rows in (("summary", summary), ("groups", groups))
+        "summary": pd.DataFrame(summary).sort_values(order, kind="stable"),
+        "groups": pd.DataFrame(groups).sort_values(order, kind="stable"),
+        "metrics": signatures(metrics),
+        "notes": notes_table(notes),
     }
 
 
-def _files_in(folder: Path) -> list[str]:
-    if not folder.is_dir():
-        return [str(folder)]
-    files = [
-        str(path)
-        for path in sorted(folder.iterdir())
-        if path.is_file() and not path.name.startswith(".") and path.suffix.lower() not in _PROSE
-    ]
-    if not files:
-        raise sted.InputError(f"{folder} holds no log")
-    return files
+def _name_of(report: ConsistencyReport) -> dict[str, Any]:
+    """Whatever else sets a group apart goes into its model's name, or two groups would share it."""
+    rest = dict(report.by)
+    temperature = rest.pop("temperature", None)
+    model = " ".join(str(value) for value in rest.values() if value is not None) or "all"
+    return {"model": model, "temperature": temperature}
+
+
+def _counts(report: ConsistencyReport) -> dict[str, Any]:
+    return {
+        "prompts": report.n_prompts,
+        "usual_runs": report.n_runs,
+        "runs": report.total_runs,
+        "unpaired_prompts": report.n_unpaired,
+        "empty": report.n_empty,
+        "outages": report.n_outages,
+        "invalid": sum(report.invalid.values()),
+        "invalid_kinds": "; ".join(f"{kind} {n}" for kind, n in report.invalid.items()),
+    }

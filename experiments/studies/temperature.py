@@ -9,13 +9,15 @@ from typing import Any
 import pandas as pd
 
 import sted
-from experiments.metrics import Metric, signatures
-from experiments.size import Size
-from experiments.studies import Tables, files_by_name
-from experiments.studies.logs import measure, settings_of, tables_of
-from experiments.variations.prompts import digest
 from sted.logs.read import read_rows
 from sted.sampling.prompts import read_prompts
+
+from ..metrics import Metric
+from ..size import Size
+from ..variations.prompts import digest
+from . import Tables, files_by_name
+from .logs import tables_of
+from .reading import read_task
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +36,8 @@ def run(
     dry_run: bool,
 ) -> Tables:
     """A model with `recorded` runs is never called; one without is, and resumes from `saved`."""
-    settings_of(metrics)  # refuses an unfit metric before any call is paid for
     tasks = {task: _first_prompts(path, size) for task, path in files_by_name(prompts).items()}
-    reports, calls = [], []
+    sampled_tasks, calls = [], []
     for model, (task, source) in itertools.product(models.values(), tasks.items()):
         options = dict(model)
         name, recorded = options.pop("name"), options.pop("recorded", None)
@@ -50,10 +51,10 @@ def run(
             runs = chosen_runs(path, size, asked)
             if recorded:
                 _check_recorded(recorded, runs, name, options)
-            reports += measure(task, runs, metrics, {"by": ("model", "temperature")})
+            sampled_tasks.append(read_task(task, runs, {"by": ("model", "temperature")}, None))
     if dry_run:
         return {"calls": pd.DataFrame(calls)}
-    return {**tables_of(reports), "metrics": signatures(metrics)}
+    return tables_of(sampled_tasks, metrics)
 
 
 def chosen_runs(

@@ -6,14 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.labelled import LabelledPair, load_pairs
-from experiments.metrics import Metric, signatures
-from experiments.resampling import Bootstrap, estimate, share
-from experiments.scores import score_pairs
-from experiments.size import Size
-from experiments.studies import Tables, files_by_name
-from experiments.studies.variations import SAME_VERDICTS
 from sted.errors import InputError
+
+from ..labelled import LabelledPair, load_pairs
+from ..metrics import Metric, signatures
+from ..resampling import Bootstrap, estimate, share
+from ..scores import score_pairs
+from ..size import Size
+from . import Tables, files_by_name, notes_table
+from .variations import SAME_VERDICTS
 
 
 def run(
@@ -32,6 +33,11 @@ def run(
         "summary": pd.DataFrame(summary),
         "kinds": pd.DataFrame(kinds),
         "metrics": signatures(metrics),
+        "notes": notes_table(
+            (name, "AUROC and balanced accuracy need pairs that are the same, and others")
+            for name, labelled in sets.items()
+            if len({pair.same for pair in labelled}) < 2
+        ),
     }
 
 
@@ -56,11 +62,12 @@ def summarise(scores: pd.DataFrame, bootstrap: Bootstrap) -> Iterator[dict[str, 
     is_same = scores["label"] == "same"
     same, other = scores[is_same], scores[~is_same]
     figures = {"auroc": estimate(bootstrap.auroc(same, other))}
+    if scores["worst"].notna().all():
+        figures["worst_auroc"] = estimate(bootstrap.auroc(same, other, "worst"))
     if scores["verdict"].notna().all():
         marked = scores.assign(right=scores["verdict"].isin(SAME_VERDICTS) == is_same)
         halves = [bootstrap.mean(marked[side], "right") for side in (is_same, ~is_same)]
         figures |= {
-            "worst_auroc": estimate(bootstrap.auroc(same, other, "worst")),
             "balanced_accuracy": estimate((halves[0] + halves[1]) / 2),
             "same_right": share(same, marked["right"][is_same]),
             "different_right": share(other, marked["right"][~is_same]),
@@ -74,8 +81,9 @@ def _by_kind(scores: pd.DataFrame, bootstrap: Bootstrap) -> Iterator[dict[str, A
     for (label, kind), rows in scores.groupby(["label", "kind"]):
         sides = (rows, scores[~is_same]) if label == "same" else (scores[is_same], rows)
         figures = {"auroc": estimate(bootstrap.auroc(*sides))}
-        if rows["verdict"].notna().all():
+        if rows["worst"].notna().all():
             figures["worst_auroc"] = estimate(bootstrap.auroc(*sides, "worst"))
+        if rows["verdict"].notna().all():
             figures["right"] = share(rows, rows["verdict"].isin(SAME_VERDICTS) == (label == "same"))
         for name, found in figures.items():
             yield {"label": label, "kind": kind, "figure": name, "pairs": len(rows), **found}

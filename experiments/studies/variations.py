@@ -7,19 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from experiments.metrics import Metric, signatures
-from experiments.resampling import Bootstrap, estimate, share
-from experiments.scores import score_pairs
-from experiments.size import Size
-from experiments.studies import Tables
-from experiments.variations import places
-from experiments.variations.cases import Case, Document, generate_cases, load_documents
+from ..metrics import Metric, signatures
+from ..resampling import Bootstrap, Estimate, estimate, share
+from ..scores import score_pairs
+from ..size import Size
+from ..variations import places
+from ..variations.cases import VARIATIONS, Case, Document, generate_cases, load_documents
+from . import Tables, notes_table
 
 SAME_VERDICTS = ("identical", "equivalent")
 BREAKS = ("flattened", "nested")
 # Changed meaning in just the fields that `expression` rewords, so that the edits are as many.
 MATCHED = "semantic_matched"
-_LEAST_GAP, _LEAST_EQUIVALENT = 0.5, 0.86
 
 
 def run(documents: str, metrics: Mapping[str, Metric], size: Size, seed: int, saved: str) -> Tables:
@@ -35,14 +34,19 @@ def run(documents: str, metrics: Mapping[str, Metric], size: Size, seed: int, sa
             for row in rows_of(rows, bootstrap)
         )
 
-    summary = each_metric(summarise)
+    values = [
+        {"metric": name, "figure": "value_called_same", **_values_kept(metric, chosen, saved)}
+        for name, metric in metrics.items()
+        if scores[name]["verdict"].notna().all()
+    ]
+    lacking = [each for each in VARIATIONS if each not in {variation for variation, _ in cases}]
     return {
-        "summary": summary,
-        "targets": _targets(summary),
+        "summary": pd.concat([each_metric(summarise), pd.DataFrame(values)], ignore_index=True),
         "curves": each_metric(_curves),
         "scores": pd.concat(scores, names=["metric"]).reset_index(level=0),
         "documents": pd.DataFrame(map(_describe, chosen)),
         "metrics": signatures(metrics),
+        "notes": notes_table((each, "no document has anything to edit for it") for each in lacking),
     }
 
 
@@ -99,8 +103,9 @@ def summarise(scores: pd.DataFrame, bootstrap: Bootstrap) -> Iterator[dict[str, 
     draws["auroc"] = bootstrap.auroc(same, of("semantic", *BREAKS))
     draws["meaning_auroc"] = bootstrap.auroc(of("expression"), of("semantic"))
     figures = {name: estimate(each) for name, each in draws.items()}
-    if scores["verdict"].notna().all():
+    if scores["worst"].notna().all():
         figures["worst_auroc"] = estimate(bootstrap.auroc(same, of("semantic", *BREAKS), "worst"))
+    if scores["verdict"].notna().all():
         for variation in graded:
             rows = of(variation)
             figures[f"{variation}_called_same"] = share(rows, rows["verdict"].isin(SAME_VERDICTS))
@@ -115,15 +120,17 @@ def _curves(scores: pd.DataFrame, bootstrap: Bootstrap) -> Iterator[dict[str, An
         yield {"variation": variation, "ratio": ratio, **estimate(bootstrap.mean(rows))}
 
 
-def _targets(summary: pd.DataFrame) -> pd.DataFrame:
-    """The project's goals for its default, held against each metric that has the figure."""
-    least = {"gap": _LEAST_GAP}
-    for variation in ("schema", "expression"):
-        least |= dict.fromkeys((variation, f"{variation}_at_1"), _LEAST_EQUIVALENT)
-    least |= {f"{variation}_called_broken": 1.0 for variation in BREAKS}
-    rows = summary[summary["figure"].isin(least)].dropna(subset="value")
-    rows = rows.assign(least=rows["figure"].map(least))
-    return rows.assign(met=rows["value"] >= rows["least"])
+def _values_kept(metric: Metric, documents: Sequence[Document], saved: str) -> Estimate:
+    """The share of rewordings that are called the same when each stands alone under its key."""
+    owners, pairs = [], []
+    for each in documents:
+        originals = places.leaves(each.document)
+        for pointer, new in each.rewordings.items():
+            key = next((step for step in pointer.split("/")[::-1] if not step.isdecimal()), "")
+            owners.append(each.id)
+            pairs.append(({key: originals[pointer]}, {key: new}))
+    kept = [score.verdict in SAME_VERDICTS for score in score_pairs(metric, pairs, saved)]
+    return share(pd.DataFrame({"document": owners}), pd.Series(kept, dtype=bool))
 
 
 def _describe(document: Document) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from experiments.variations import places
-from experiments.variations.documents import Document, check_unique_ids, load_documents
+from . import places
+from .documents import Document, check_unique_ids, load_documents
 
 __all__ = ["RATIOS", "VARIATIONS", "Case", "Document", "generate_cases", "load_documents"]
 

@@ -7,10 +7,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from experiments.variations.screening import objections
 from sted.errors import InputError
 from sted.files import write_whole
 from sted.plain import to_plain
+
+from .screening import objections
 
 FORMAT_VERSION = 1
 KINDS = ("synonyms", "rewordings", "changes")

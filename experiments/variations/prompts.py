@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from experiments.variations import places
-from experiments.variations.documents import Document
+from . import places
+from .documents import Document
 
 _CONTEXT = 600  # characters of the document that are shown for its subject
 _FORMAT = (
@@ -18,7 +18,8 @@ _TASKS = {
     "synonyms": "Each value is the name of a key. Give another name that means the same in this "
     "document, in the same language and naming style, or null if there is none.",
     "rewordings": "Say each value in other words of the same language. Keep every fact, and keep "
-    "figures as they are written. Give null for a name, a code or whatever has no other wording.",
+    "figures as they are written. Never define, widen or narrow a value. Give null for a name, a "
+    "code, a term of art, a label from a fixed set, or whatever has no other wording.",
     "changes": "Change what each value means, plausibly and with a small edit: a negation, an "
     "opposite, another entity or another figure. Keep its JSON type, language and format.",
 }

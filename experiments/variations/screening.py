@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from experiments.variations import places
+from . import places
 
 UNCHANGED = "unchanged"
 NO_SUCH_PLACE = "no such place"

@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import sted
-from experiments.variations import places
-from experiments.variations.documents import (
+from sted.files import write_whole
+from sted.plain import printable
+
+from . import places
+from .documents import (
     FORMAT_VERSION,
     KINDS,
     Document,
     check_unique_ids,
     save_documents,
 )
-from experiments.variations.prompts import Request, digest, requests_for
-from experiments.variations.screening import objections
-from sted.files import write_whole
-from sted.plain import printable
+from .prompts import Request, digest, requests_for
+from .screening import objections
 
 _SHAPING_OPTIONS = ("max_tokens", "top_p", "extra", "seed")
 

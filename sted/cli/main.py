@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from sted.cli import ab, accuracy, compare, consistency, mcp, plan, review, sample
+from sted.cli import ab, accuracy, compare, consistency, experiment, mcp, plan, review, sample
 from sted.cli.output import tell
 from sted.errors import StedError
 from sted.version import __version__
@@ -65,4 +65,5 @@ main.add_command(ab.command)
 main.add_command(review.command)
 main.add_command(plan.command)
 main.add_command(sample.command)
+main.add_command(experiment.command)
 main.add_command(mcp.command)

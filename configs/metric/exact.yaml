@@ -1,0 +1,2 @@
+exact:
+  _target_: experiments.baselines.exact

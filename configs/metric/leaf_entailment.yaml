@@ -1,0 +1,4 @@
+leaf_entailment:
+  _target_: experiments.baselines.leaf_entailment
+  judge: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+  threshold: 0.5

@@ -1,0 +1,2 @@
+normalised:
+  _target_: experiments.baselines.normalised

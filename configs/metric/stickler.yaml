@@ -1,0 +1,2 @@
+stickler:
+  _target_: experiments.baselines.stickler
