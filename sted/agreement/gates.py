@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from sted.agreement.agents.totals import why_actions_are_unmeasured
 from sted.agreement.before_after.movement import deciding
-from sted.agreement.before_after.report import ABReport
+from sted.agreement.before_after.report import ABReport, DriftResult
 from sted.errors import InputError
 from sted.notes import Gravity, Note, at_least
 from sted.render import phrases
@@ -13,8 +14,6 @@ from sted.stats.arrays import ROUNDING
 from sted.stats.intervals import ALPHA
 
 Data = Mapping[str, Any]
-
-_KEYS = {"agreement": "agreement", "validity": "mean_validity", "f1": "f1"}
 
 
 def failed_gates(
@@ -25,7 +24,7 @@ def failed_gates(
     Args:
         groups: The `vars` of consistency or accuracy reports.
         notes: Those of the log as a whole.
-        **floors: The least `agreement`, `validity` and `f1`; None is no gate.
+        **floors: The least `agreement`, `actions`, `validity` and `f1`; None is no gate.
     """
     gates = {figure: least for figure, least in floors.items() if least is not None}
     for figure, least in gates.items():
@@ -39,10 +38,10 @@ def failed_gates(
         where = f" for {phrases.group(group['by'])}" if named else ""
         failures += _unsound(group.get("warnings", ()), where)
         for figure, least in gates.items():
-            name, value = figure_name(figure) + where, group[_KEYS[figure]]
+            name = figure_name(figure) + where
             if why := _unmeasured(group, figure):
                 failures.append(f"{name} can't be measured: {why}")
-            elif value < least - ROUNDING:
+            elif (value := _value(group, figure)) < least - ROUNDING:
                 shown = phrases.figure(value, 3 if round(value, 3) < least else 6)
                 failures.append(f"{name} is {shown}, below {least:g}")
     return failures
@@ -61,11 +60,21 @@ def _unsound(notes: Iterable[Note], where: str = "") -> list[str]:
     return [f"can't tell{where}: {note}" for note in at_least(Gravity.UNSOUND, notes)]
 
 
+def _value(group: Data, figure: str) -> float:
+    if figure == "actions":
+        return group["agent"].actions
+    return group["mean_validity" if figure == "validity" else figure]
+
+
 def _unmeasured(group: Data, figure: str) -> str | None:
     if figure == "f1" and "f1" not in group["intervals"]:  # Stickler's preset gives 0 for None
         return "no reference or output has a field to grade, or rewards decide"
-    if figure != "agreement":
+    if figure in ("f1", "validity"):
         return None
+    if figure == "actions":
+        agent = group["agent"] and group["agent"].to_dict()
+        if why := why_actions_are_unmeasured(agent):
+            return why
     prompts, paired = group["n_prompts"], group["n_prompts"] - group["n_unpaired"]
     apart = ", outages apart" * bool(group["n_outages"])
     if not paired:
@@ -96,15 +105,21 @@ def _regressions(report: ABReport) -> Iterator[str]:
 
 def _drifts(report: ABReport) -> Iterator[str]:
     drift, possible = report.drift, sum(each.n_valid > 1 for each in report.before.per_prompt)
+    if (acting := report.action_drift) and acting.detected:
+        yield _drifted("actions", acting)
     if drift is None:
         yield "drift can't be tested: no prompt has two valid runs on each side"
     elif drift.detected:
-        yield (
-            f"the answers drifted: runs agree {phrases.figure(drift.within)} within a side "
-            f"and {phrases.figure(drift.across)} across (p {phrases.p_value(drift.p_value)})"
-        )
+        yield _drifted("answers", drift)
     elif 2 * drift.n_prompts < possible:
         yield (
             f"drift can't be tested: of the {possible:,} prompts with two valid runs before, "
             f"only {drift.n_prompts:,} have that after"
         )
+
+
+def _drifted(what: str, drift: DriftResult) -> str:
+    return (
+        f"the {what} drifted: runs agree {phrases.figure(drift.within)} within a side "
+        f"and {phrases.figure(drift.across)} across (p {phrases.p_value(drift.p_value)})"
+    )

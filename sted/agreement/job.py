@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from sted.agreement.agents.survey import AgentSurvey
 from sted.errors import InvalidOutput, Outage
 from sted.logs.reading import Reading, read_answer
 from sted.logs.run import ABSENT, Group, Run
@@ -28,6 +29,7 @@ class Survey:
 
     lone_prompts: dict[Group, str | None] = field(default_factory=dict)
     rewarded: set[Group] = field(default_factory=set)
+    agents: AgentSurvey = field(default_factory=AgentSurvey)
     n_runs: int = 0
 
     def watch(self, runs: Iterable[Run]) -> Iterator[Run]:
@@ -37,6 +39,7 @@ class Survey:
                 self.lone_prompts[run.by] = None
             if run.reward is not None:
                 self.rewarded.add(run.by)
+            self.agents.add(run)
             yield run
 
 

@@ -146,7 +146,7 @@ def measure(
         totals.report(by, signature, [*no_repeats(totals.results), *unused])
         for by, totals in groups.items()
     ]
-    return ConsistencyReports(groups=sorted(reports, key=_rank), notes=notes)
+    return ConsistencyReports(groups=_ranked(reports), notes=notes)
 
 
 def announced(runs: Iterable[Run], progress: Progress) -> Iterator[Run]:
@@ -170,9 +170,16 @@ def _one_group(runs: Iterator[Run]) -> Iterator[Run]:
         yield run
 
 
-def _rank(report: ConsistencyReport) -> tuple[bool, float]:
-    mostly_empty = 2 * report.n_empty > report.total_runs - report.n_outages
-    return mostly_empty, -(-1 if report.agreement is None else report.agreement)
+def _ranked(reports: list[ConsistencyReport]) -> list[ConsistencyReport]:
+    by_actions = any(each.agent and each.agent.acted for each in reports)
+
+    def rank(report: ConsistencyReport) -> tuple[bool, float]:
+        figure, idle = report.agreement, report.n_empty
+        if by_actions and report.agent:
+            figure, idle = report.agent.actions, report.agent.n_idle
+        return 2 * idle > report.total_runs - report.n_outages, 1 if figure is None else -figure
+
+    return sorted(reports, key=rank)
 
 
 def warn_caller(_: Job, *notes: Any) -> None:

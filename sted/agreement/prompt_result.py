@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Any
 
+from sted.agreement.agents.results import PromptAgentResult
 from sted.agreement.answers import Answer
 from sted.agreement.consensus import Consensus
 from sted.agreement.run_result import RunResult
@@ -32,6 +33,7 @@ class PromptResult:
             the five figures after that; docs/consistency.md has the formulas.
         accuracy: The share of runs that are right, by their reward or else by `expected`.
         f1: Over the leaves of all runs, against `expected`.
+        agent: What the runs did, where they are an agent's.
         fields: For each field that differs, the share of pairs of valid runs in which it does.
         invalid: The number of invalid runs, by kind.
         error: Why the first invalid run is invalid.
@@ -71,6 +73,7 @@ class PromptResult:
     consistency_coefficient: float | None = None
     accuracy: float | None = None
     f1: float | None = None
+    agent: PromptAgentResult | None = field(repr=False)
     fields: dict[str, float]
     invalid: dict[str, int]
     error: str | None
@@ -93,6 +96,7 @@ class PromptResult:
         return dataclasses.replace(
             self,
             prompt=self.prompt[:200],
+            agent=self.agent and self.agent.without_details(),
             answers=(),
             consensus=None,
             expected=None,
@@ -108,6 +112,7 @@ class PromptResult:
             data[name] = data[name].copy()
         for name in ("interval", "agreement_range", "expected"):
             data[name] = printable(data[name])
+        data["agent"] = self.agent and self.agent.to_dict()
         data["runs"] = [run._asdict() for run in self.runs]
         data["answers"] = [answer.to_dict() for answer in self.answers]
         data["consensus"] = self.consensus and self.consensus.to_dict()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sted.agreement.agents.results import LEVELS, AgentResult
 from sted.agreement.fields import FieldResult
 from sted.agreement.prompt_result import PromptResult
 from sted.extras import require
@@ -45,6 +46,7 @@ class ConsistencyReport(Paged):
         invalid: The number of invalid runs, by kind; `invalid_examples` has the first of each.
         always_wrong: The ids of prompts with two or more graded runs and no right one.
         consistently_wrong: Those of them whose agreement is a half or more.
+        agent: How alike the runs' actions, answers and routes are; None unless an agent's.
         fields: By path, the fields whose facts differ, worst first.
     """
 
@@ -82,6 +84,7 @@ class ConsistencyReport(Paged):
     always_wrong: list[str]
     consistently_wrong: list[str]
     warnings: list[Note]
+    agent: AgentResult | None
     signature: str
     fields: dict[str, FieldResult]
     per_prompt: list[PromptResult]
@@ -105,6 +108,7 @@ class ConsistencyReport(Paged):
             "format_version": FORMAT_VERSION,
             **printable(vars(self) | {"fields": None, "per_prompt": None}),
             "warnings": list(map(str, self.warnings)),
+            "agent": self.agent and self.agent.to_dict(),
             "pass_k": {str(k): value for k, value in self.pass_k.items()},
             "intervals": {name: list(bounds) for name, bounds in self.intervals.items()},
             "worst_prompts": [each.prompt_id for each in self.worst_prompts],
@@ -131,7 +135,8 @@ class ConsistencyReports(Paged):
     """One report for each group of a log, to iterate over or to index.
 
     Attributes:
-        groups: The highest agreement first, except that groups of mostly empty runs come last.
+        groups: The highest agreement first or, for agents, the most alike actions. Groups that
+            mostly say or do nothing come last.
         notes: How the log was read, and the lines that were skipped.
     """
 
@@ -156,6 +161,7 @@ class ConsistencyReports(Paged):
         rows = [
             group.by
             | {name: getattr(group, name) for name in names}
+            | _agent_columns(group)
             | {f"{name}_low": low for name, (low, _) in group.intervals.items()}
             | {f"{name}_high": high for name, (_, high) in group.intervals.items()}
             for group in self.groups
@@ -169,8 +175,16 @@ class ConsistencyReports(Paged):
 
 def _frame(results: list[Any], kind: type, by: dict[str, Any]) -> Any:
     names = _scalar_names(kind)
-    rows = [by | {name: getattr(each, name) for name in names} for each in results]
-    return require("pandas", "plot").DataFrame(rows, columns=list(dict.fromkeys([*by, *names])))
+    rows = [
+        by | {name: getattr(each, name) for name in names} | _agent_columns(each)
+        for each in results
+    ]
+    return require("pandas", "plot").DataFrame(rows, columns=None if rows else [*by, *names])
+
+
+def _agent_columns(result: Any) -> dict[str, float | None]:
+    agent = getattr(result, "agent", None)
+    return {f"agent_{name}": getattr(agent, name) for name in LEVELS} if agent else {}
 
 
 def _scalar_names(kind: type) -> list[str]:

@@ -2,12 +2,14 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
+from sted.agreement.agents.results import PromptAgentResult
+from sted.agreement.agents.scoring import score_agents
 from sted.agreement.answers import answers_of, by_typicality, group_answers
 from sted.agreement.consensus import Consensus, consensus_of
-from sted.agreement.correctness import UNMARKED, Marks, mark_prompts
+from sted.agreement.correctness import Marks, mark_prompts
 from sted.agreement.fields import MOST_EXAMPLES, Blame, Example, blame_of, examples_in
 from sted.agreement.figures import Interval, pair_interval, prompt_figures, sampled_interval
 from sted.agreement.job import Job, PromptRuns, read_prompt
@@ -62,7 +64,7 @@ class Scored(NamedTuple):
     marks: Marks
     intervals: dict[str, Interval | None]
     failures: dict[str, str]
-    sole_answer: bytes | None
+    sole_answer: Hashable
     n_hidden: int
     size: int
 
@@ -85,12 +87,12 @@ def score_prompts(
     copies = [Counter(filter(None, prompt.trees)) for prompt in prompts]
     pairs = [pairs_of(each) for each in copies]
     outcomes.prepare(pair for each in pairs for pair in each.weights)
-    answered = iter(mark_prompts([p for p in prompts if p.runs], job, outcomes.engine, by_field))
-    marks = [next(answered) if prompt.runs else UNMARKED for prompt in prompts]
+    marks = mark_prompts(prompts, job, outcomes.engine, by_field)
+    agents = score_agents(prompts, [each.verdicts for each in marks], job, outcomes)
     shown: Counter[tuple[Group, str]] = Counter()
     return [
         _score(*parts, job, outcomes, shown)
-        for parts in zip(prompts, copies, pairs, marks, strict=True)
+        for parts in zip(prompts, copies, pairs, marks, agents, strict=True)
     ]
 
 
@@ -99,6 +101,7 @@ def _score(
     copies: Copies,
     pairs: Pairs,
     marks: Marks,
+    agent: PromptAgentResult | None,
     job: Job,
     outcomes: Outcomes,
     shown: Counter[tuple[Group, str]],
@@ -141,6 +144,7 @@ def _score(
         interval=interval("agreement"),
         accuracy=marks.passed / marks.graded if marks.graded else None,
         f1=right / size if size else None,
+        agent=agent,
         fields=blame.differs,
         invalid=dict(Counter([str(run.invalid) for run in failed])),
         error=failed[0].reason if failed else None,
@@ -154,6 +158,7 @@ def _score(
         pairwise_similarities=_similarities(prompt, n_valid, outcomes),
         raw_outputs=[run.output for run in prompt.logged],
     )
+    leaves = sum([node.size * count for node, count in copies.items()])
     is_lone = job.survey.lone_prompts[first.by] is not None
     return Scored(
         first.by,
@@ -163,10 +168,18 @@ def _score(
         marks._replace(grades=()),
         {name: interval(name) for name in _PAIR_MEANS} if is_lone else {},
         {str(run.invalid): f"{run.source}: {run.reason}" for run in reversed(failed)},
-        b"" if not spoken else spoken[0].fingerprint if len(copies) == 1 else None,
+        _sole_answer(prompt, copies, spoken),
         sum([copies[tree] for tree in spoken if tree.hollow]),
-        _SIZE_OF_A_RUN * len(runs) + sum([node.size * count for node, count in copies.items()]),
+        _SIZE_OF_A_RUN * len(runs) + leaves + (agent.size if agent else 0),
     )
+
+
+def _sole_answer(prompt: PromptRuns, copies: Copies, spoken: list[Node]) -> Hashable:
+    if spoken and len(copies) > 1:
+        return None
+    # An agent that ends every task on "Done" may still have done different things.
+    tools = {step.tool for run in prompt.runs if run.trajectory for step in run.trajectory.steps}
+    return spoken[0].fingerprint if spoken else b"", *sorted(tools)
 
 
 def _expected(run: Run) -> Any:

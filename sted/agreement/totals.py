@@ -4,9 +4,10 @@ import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
+from sted.agreement.agents.totals import agent_cautions, sum_agents
 from sted.agreement.cautions import cautions, unsound
 from sted.agreement.correctness import Marks, pass_ks, shape_note
 from sted.agreement.fields import FieldTotals
@@ -67,7 +68,7 @@ class GroupTotals:
         self.marks: list[Marks] = []
         self.n_stripped = 0
         self._n_hidden = 0
-        self._sole_answers: set[bytes | None] = set()
+        self._sole_answers: set[Hashable] = set()
         self._budget = budget
         self._fields = FieldTotals()
         self._failures: dict[str, str] = {}
@@ -115,10 +116,12 @@ class GroupTotals:
         ranges = [each.agreement_range for each in results if each.agreement_range]
         least, most = (math.fsum([each[end] for each in ranges]) for end in (0, 1))
         one_answer = len(self._sole_answers) == 1 and None not in self._sole_answers
+        agent = sum_agents([each.agent for each in results if each.agent])
         found = [
             *unsound(results, self.marks, self._n_hidden, one_answer),
             *filter(None, [misfit]),
             *cautions(results, self.marks, invalid, self.n_stripped),
+            *agent_cautions(agent),
         ]
         return ConsistencyReport(
             by=dict(by),
@@ -137,6 +140,7 @@ class GroupTotals:
             always_wrong=[each.prompt_id for each in wrong],
             consistently_wrong=[each.prompt_id for each in wrong if (each.agreement or 0) >= 0.5],
             warnings=[*found, *warnings],
+            agent=agent,
             signature=signature,
             fields=self._fields.results(figures["agreement"], n_paired, n_valid),
             per_prompt=results,

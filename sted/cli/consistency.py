@@ -14,6 +14,7 @@ from sted.notes import Note
 @click.command("consistency")
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @click.option("--min-agreement", type=share, metavar="X", help="Exit 1 if a group's is below X.")
+@click.option("--min-actions", type=share, metavar="X", help="The same for an agent's actions.")
 @click.option("--min-validity", type=share, metavar="X", help="The same for validity.")
 @click.option("--min-f1", type=share, metavar="X", help="The same for F1 against `expected`.")
 @display_options(page=True)
@@ -27,9 +28,6 @@ def command(
     display: Display,
     workers: int,
     executor: Any,
-    min_agreement: float | None,
-    min_validity: float | None,
-    min_f1: float | None,
     **how: Any,
 ) -> None:
     """Show how often repeated runs agree, and what is to blame.
@@ -43,6 +41,7 @@ def command(
     from sted.render.consistency import groups_blocks
 
     display.check(*logs)
+    floors = {name: how.pop(f"min_{name}") for name in ("agreement", "actions", "validity", "f1")}
     notes: list[Note] = []
     runs = telling(read_log(list(logs), log, notes=notes), notes)
     with progress() as update:
@@ -50,5 +49,4 @@ def command(
             runs, Job(**how), notes, workers=workers, executor=executor, progress=update
         )
     display.show(reports.to_dict(), groups_blocks)
-    floors = {"agreement": min_agreement, "validity": min_validity, "f1": min_f1}
     enforce(failed_gates(map(vars, reports), notes, **floors))

@@ -12,7 +12,12 @@ from sted.stats.changes import FEWEST_MOVES
 
 _SILENCED = 0.1  # of what before said; a large log makes any smaller fall significant
 _Z_OF_1_PERCENT = 2.326
-_NEEDS = {"agreement": "two runs", "own_validity": "a run", "accuracy": "a graded run"}
+_NEEDS = {
+    "agreement": "two runs",
+    "actions": "two runs with steps",
+    "own_validity": "a run",
+    "accuracy": "a graded run",
+}
 
 
 def side_cautions(
@@ -24,6 +29,8 @@ def side_cautions(
     if len(unmatched[0]) > before.n_prompts:
         whole = count(before.n_prompts + len(unmatched[0]), "prompt")
         yield Note(f"after has only {before.n_prompts:,} of before's {whole}", Gravity.UNSOUND)
+    if before.agent and before.agent.acted and after.agent and not after.agent.acted:
+        yield Note("no run of after took an action, as those of before did", Gravity.UNSOUND)
     sound_before = not at_least(Gravity.UNSOUND, before.warnings)
     if sound_before and (silence := _silence(before.per_prompt, after.per_prompt)):
         yield Note(silence, Gravity.UNSOUND)

@@ -93,14 +93,15 @@ def compare_sides(
 
     budget, used = DetailBudget(), set[str]()
     before, after = GroupTotals(budget), GroupTotals(budget)
-    crossings = Crossings()
+    answers, actions = Crossings(), Crossings()
     differences: dict[str, tuple[Difference, ...]] = {}
     changed_fields: dict[str, tuple[str, ...]] = {}
     score = functools.partial(cross_batch, job=job)
     for batch in map_in_order(score, work, workers=workers, executor=executor):
         used |= batch.used_patterns
         for crossed in batch.crossed:
-            crossings.add(crossed)
+            answers.add_answers(crossed)
+            actions.add_actions(crossed)
             if crossed.differences and len(differences) < MOST_SHOWN:
                 differences[crossed.before.result.prompt_id] = crossed.differences
                 changed_fields[crossed.before.result.prompt_id] = crossed.fields
@@ -135,7 +136,8 @@ def compare_sides(
     return ABReport(
         verdict=movement.overall_verdict(changes),
         changes=changes,
-        drift=crossings.drift(),
+        drift=answers.drift(),
+        action_drift=actions.drift() if "actions" in changes else None,
         n_prompts=len(before.results),
         moved_prompts=movement.moved_prompts(reports[0], reports[1], changes),
         moved_fields=movement.moved_fields(reports, (before, after), "f1" in changes),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sted.agreement.agents.scoring import same_actions
 from sted.agreement.job import Job, PromptRuns, read_prompt
 from sted.agreement.pairs import Outcomes, all_pairs, panel
 from sted.agreement.scoring import Scored, score_prompts
@@ -21,6 +22,7 @@ class Crossed(NamedTuple):
         same: Which valid runs are the same, shape (n, n); `is_after` has the side of each.
         differences: From before's most typical run to after's, if they are not the same.
         fields: The patterns of the fields in which those two differ.
+        actions: As `same` and `is_after`, for what an agent's runs did.
     """
 
     before: Scored
@@ -29,6 +31,7 @@ class Crossed(NamedTuple):
     is_after: np.ndarray
     differences: tuple[Difference, ...]
     fields: tuple[str, ...]
+    actions: tuple[np.ndarray, np.ndarray] | None
 
 
 class CrossedBatch(NamedTuple):
@@ -52,6 +55,7 @@ def cross_batch(batch: Sequence[tuple[list[Run], list[Run]]], job: Job) -> Cross
             outcomes.same_matrix(panels[at] + panels[at + 1]),
             np.repeat([False, True], [len(panels[at]), len(panels[at + 1])]),
             *_between_typical(prompts[at : at + 2], scored[at : at + 2], outcomes),
+            same_actions(prompts[at], prompts[at + 1], job, outcomes),
         )
         for at in starts
     ]

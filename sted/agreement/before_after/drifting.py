@@ -15,17 +15,34 @@ MOST_SHOWN = 1000
 
 
 class Crossings:
-    """Gathers what the test for drift needs, and the prompts that it may name."""
+    """Gathers what a test for drift needs, and the prompts that it may name."""
 
     def __init__(self) -> None:
         self._matrices: list[tuple[np.ndarray, np.ndarray]] = []
         self._fields: list[tuple[str, ...]] = []
         self._suspects: dict[int, DriftedPrompt] = {}
 
-    def add(self, crossed: Crossed) -> None:
+    def add_answers(self, crossed: Crossed) -> None:
         before, after = crossed.before.result, crossed.after.result
         steady = min(before.agreement_when_valid or 0, after.agreement_when_valid or 0) > 0.5
-        if crossed.differences and steady and len(self._suspects) < MOST_SHOWN:
+        if crossed.differences and steady:
+            self._suspect(crossed)
+        self._matrices.append((crossed.same, crossed.is_after))
+        self._fields.append(crossed.fields)
+
+    def add_actions(self, crossed: Crossed) -> None:
+        if crossed.actions is None:
+            return
+        same, is_after = crossed.actions
+        across = same[is_after][:, ~is_after]
+        if across.size and across.mean() < 0.5:
+            self._suspect(crossed)
+        self._matrices.append(crossed.actions)
+        self._fields.append(())
+
+    def _suspect(self, crossed: Crossed) -> None:
+        before, after = crossed.before.result, crossed.after.result
+        if len(self._suspects) < MOST_SHOWN and before.answers and after.answers:
             self._suspects[len(self._matrices)] = DriftedPrompt(
                 prompt_id=before.prompt_id,
                 gap=0.0,
@@ -33,8 +50,6 @@ class Crossings:
                 after=after.answers[0].output,
                 differences=crossed.differences,
             )
-        self._matrices.append((crossed.same, crossed.is_after))
-        self._fields.append(crossed.fields)
 
     def drift(self) -> DriftResult | None:
         found = drift(self._matrices)

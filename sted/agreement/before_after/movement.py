@@ -27,6 +27,7 @@ Figure = TypeVar("Figure")
 # A figure's name, and the prompt's figure behind it.
 FIGURES: dict[str, Callable[[PromptResult], float | None]] = {
     "agreement": lambda prompt: prompt.agreement,
+    "actions": lambda prompt: prompt.agent.actions if prompt.agent else None,
     "validity": lambda prompt: prompt.r_v,
     "own_validity": lambda prompt: prompt.n_valid / n if (n := prompt.n_answered) else None,
     "accuracy": lambda prompt: prompt.accuracy,
@@ -37,9 +38,15 @@ FIGURES: dict[str, Callable[[PromptResult], float | None]] = {
 def figure_changes(
     before: GroupTotals, after: GroupTotals, with_accuracy: bool
 ) -> dict[str, FigureChange]:
-    any_outage = any(each.n_outages for each in before.results + after.results)
-    names = ["agreement", "validity", *["own_validity"] * any_outage, *["accuracy"] * with_accuracy]
-    found = {name: _mean_change(before, after, FIGURES[name]) for name in names}
+    prompts = before.results + after.results
+    wanted = {
+        "actions": any(each.agent and each.agent.acted for each in prompts),
+        "agreement": True,
+        "validity": True,
+        "own_validity": any(each.n_outages for each in prompts),
+        "accuracy": with_accuracy,
+    }
+    found = {name: _mean_change(before, after, FIGURES[name]) for name in wanted if wanted[name]}
     if with_accuracy:
         found["f1"] = _f1_change(before, after)
     changes = {name: change for name, change in found.items() if change}

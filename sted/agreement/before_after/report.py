@@ -107,10 +107,10 @@ class ABReport(Paged):
 
     Attributes:
         verdict: "worse" if any figure is, or else "better" if any is, or else "can't tell".
-        changes: By name: `agreement`, `validity`, `accuracy` and `f1`, where both sides have it.
-            Where there are outages, `own_validity` leaves them out, and decides in validity's
-            place.
+        changes: By name: `actions`, `agreement`, `validity`, `accuracy` and `f1`, where both sides
+            have it. With outages, `own_validity` leaves them out, and decides in validity's place.
         drift: None unless some prompt has two valid runs on each side.
+        action_drift: The same for an agent's actions.
         moved_prompts, moved_fields: The largest move first. A single one may be noise.
         differences: By prompt, from before's typical answer to after's; for the first 1,000
             prompts in which they are not the same.
@@ -123,6 +123,7 @@ class ABReport(Paged):
     verdict: Verdict
     changes: dict[str, FigureChange]
     drift: DriftResult | None
+    action_drift: DriftResult | None
     n_prompts: int
     moved_prompts: list[Move]
     moved_fields: list[Move]
@@ -146,6 +147,7 @@ class ABReport(Paged):
                 for name, each in self.changes.items()
             },
             "drift": self.drift and self.drift.to_dict(),
+            "action_drift": self.action_drift and self.action_drift.to_dict(),
             "differences": {
                 prompt: [each.to_dict() for each in found]
                 for prompt, found in self.differences.items()
