@@ -1,9 +1,13 @@
 """What happens to a line that can't be read: it stops the work, or is counted and shown."""
 
 import bisect
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from sted.errors import InputError
 from sted.notes import Gravity, Note
+
+Item = TypeVar("Item")
 
 _SHOWN = 5
 
@@ -16,24 +20,40 @@ class BadLines:
         self._notes = notes
         self.count = 0
         self._shown: list[str] = []
+        self._unshown = 0
         self._index = 0
         self._lines: dict[str, list[int]] = {}
 
-    def add(self, where: str, why: str) -> None:
-        """Report the line at `where`, which is `file:line`."""
+    def add(self, where: str, why: str, lines: int = 1) -> None:
+        """Report the record at `where`, which is `file:line`."""
         if not self._skip:
             raise InputError(f"{where}: {why}. Mend it, or pass --skip-bad-lines") from None
         if not self.count:
             self._index = len(self._notes)
             self._notes.append(Note(""))
-        self.count += 1
-        if self.count <= _SHOWN:
+        self.count += lines
+        if len(self._shown) < _SHOWN:
             self._shown.append(f"{where} ({why})")
-        more = f"; and {self.count - _SHOWN:,} more" if self.count > _SHOWN else ""
-        lines = "line" if self.count == 1 else "lines"
+        else:
+            self._unshown += lines
+        more = f"; and {self._unshown:,} more" if self._unshown else ""
+        counted = "1 bad line" if self.count == 1 else f"{self.count:,} bad lines"
         self._notes[self._index] = Note(
-            f"skipped {self.count:,} bad {lines}: {'; '.join(self._shown)}{more}", Gravity.MISTAKE
+            f"skipped {counted}: {'; '.join(self._shown)}{more}", Gravity.MISTAKE
         )
+
+    def weighed(self, read: Iterable[Item]) -> Iterator[Item]:
+        """Pass on what was read. If no more was read than skipped, no figure can be trusted."""
+        return self._counted(read) if self._skip else iter(read)
+
+    def _counted(self, read: Iterable[Item]) -> Iterator[Item]:
+        kept = 0
+        for item in read:
+            kept += 1
+            yield item
+        if self.count >= kept > 0:
+            said = f"half or more of the lines were skipped ({self.count:,}, against {kept:,} read)"
+            self._notes.append(Note(f"{said}, so the figures stand for too few", Gravity.UNSOUND))
 
     def drop(self, where: str, why: str) -> None:
         """Report a line that never becomes a row, so that those after it keep their positions."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sted.errors import InputError, InvalidOutput
-from sted.logs.files.csv_rows import Cells
+from sted.logs.files.grids import Cells
 from sted.logs.files.rows import Loaded, read_rows, source_name
 from sted.logs.options import LogOptions
 from sted.logs.run import ABSENT, Group, Run

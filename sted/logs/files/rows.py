@@ -3,7 +3,6 @@
 import gzip
 import io
 import itertools
-import json
 import os
 import re
 import sys
@@ -16,16 +15,15 @@ from typing import Any
 
 from sted.errors import InputError
 from sted.logs.bad_lines import BadLines
-from sted.logs.files.csv_rows import UNDECODED, csv_rows, not_utf8
+from sted.logs.files.csv_rows import csv_rows
 from sted.logs.files.frames import frame_rows, is_frame, parquet_rows
+from sted.logs.files.json_rows import document_values, line_values
 from sted.notes import Note
-from sted.replies.strict_json import TOLERANT, Sound, as_suspect, decode_row, without_depths
 
 Row = tuple[str, dict[str, Any]]
 
 MAX_LINE = 500_000_000  # characters; a whole JSON document may be one line
 
-_BETWEEN_VALUES = re.compile(r"[ \t\r\n\ufeff]*+")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def read_rows(
     skip_bad_lines: bool = False,
     notes: list[Note] | None = None,
 ) -> Iterator[Row]:
-    """Stream (`file:line`, record) from JSON Lines, a JSON array, CSV or Parquet, gzipped or not.
+    """Stream (`file:line`, record) from JSON, JSON Lines, CSV, `.xlsx` or Parquet, gzipped or not.
 
     Args:
         source: A path, "-" for stdin, a pandas frame, or an iterable of dicts.
@@ -55,7 +53,8 @@ def read_rows(
         InputError: The source, or a line of it, can't be read.
     """
     notes = [] if notes is None else notes
-    return rows_of(source, format, BadLines(skip_bad_lines, notes), notes)
+    bad = BadLines(skip_bad_lines, notes)
+    return bad.weighed(rows_of(source, format, bad, notes))
 
 
 def source_name(source: Any) -> str:
@@ -110,9 +109,9 @@ def _file_values(
             if format == "parquet" or magic == b"PAR1":
                 yield from parquet_rows(name, stream)
             elif magic == b"PK\x03\x04":
-                from sted.logs.files.archives import inspect_archive_rows
+                from sted.logs.files.archives import archive_rows
 
-                yield from inspect_archive_rows(name, stream, bad)
+                yield from archive_rows(name, stream, bad, notes)
             elif magic[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in magic:
                 raise InputError(f"{name}: UTF-16 or binary, not UTF-8 text; save it as UTF-8")
             else:
@@ -142,8 +141,8 @@ def _text_values(
     if layout == "csv":
         return csv_rows(name, lines, bad, notes)
     if layout == "json":
-        return _document_values(name, "".join(lines), bad)
-    return _line_values(name, lines, bad, notes)
+        return document_values(name, "".join(lines), bad)
+    return line_values(name, lines, bad, notes)
 
 
 def _layout(name: str, head: list[str]) -> str:
@@ -162,81 +161,3 @@ def _layout(name: str, head: list[str]) -> str:
     if suffix in (".csv", ".tsv"):
         return "csv"
     return "jsonl" if whole_objects or suffix in (".jsonl", ".ndjson", ".json") else "csv"
-
-
-def _line_values(
-    name: str, lines: Iterable[str], bad: BadLines, notes: list[Note]
-) -> Iterator[tuple[str, Any]]:
-    value = None
-    for number, line in enumerate(lines, 1):
-        if not (is_ascii := line.isascii()):
-            line = line.lstrip("\ufeff")  # files joined with `cat` keep their byte-order marks
-        if not line or line.isspace():
-            continue
-        where = f"{name}:{number}"
-        try:
-            if not is_ascii and (why := not_utf8(line)):
-                raise ValueError(why)
-            value = decode_row(line)
-        except ValueError as error:
-            from_sample = '{"sted_run"' in line[:12] or (
-                isinstance(value, dict) and "sted_run" in value
-            )
-            if from_sample and line[-1] not in "\r\n":
-                notes.append(
-                    Note(f"{where}: left out a last line that `sted sample` did not finish")
-                )
-            else:
-                bad.drop(where, _fault(error))
-        else:
-            yield where, Sound(value) if type(value) is dict else value
-
-
-def _document_values(name: str, text: str, bad: BadLines) -> Iterator[tuple[str, Any]]:
-    """Each value of a text that holds one or more, and each item of those that are arrays."""
-    if undecoded := UNDECODED.search(text):
-        line = text.count("\n", 0, undecoded.start()) + 1
-        raise InputError(f"{name}:{line}: {not_utf8(undecoded[0])}")
-    line, counted, position = 1, 0, 0
-    expects = "value"  # outside an array; inside one, "first", "item" or "comma"
-    while (position := _skip_space(text, position)) < len(text) or expects != "value":
-        line, counted = line + text.count("\n", counted, position), position
-        mark = text[position : position + 1]
-        if step := _STEPS.get((expects, mark)):
-            expects, position = step, position + 1
-            continue
-        try:
-            if expects == "comma":
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-            try:
-                value, position = TOLERANT.raw_decode(text, position)
-            except RecursionError:
-                text = text[:position] + without_depths(text[position:])
-                value, position = TOLERANT.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            # Nothing marks where the next record starts, so there is no skipping this.
-            raise InputError(f"{name}:{error.lineno}: {_fault(error)}") from None
-        expects = "value" if expects == "value" else "comma"
-        yield f"{name}:{line}", as_suspect(value)
-
-
-_STEPS = {
-    ("value", "["): "first",
-    ("first", "]"): "value",
-    ("comma", "]"): "value",
-    ("comma", ","): "item",
-}
-
-
-def _skip_space(text: str, position: int) -> int:
-    space = _BETWEEN_VALUES.match(text, position)
-    return space.end() if space else position
-
-
-def _fault(error: ValueError) -> str:
-    if not isinstance(error, json.JSONDecodeError):
-        return str(error)
-    what = error.msg.removesuffix(" at").removesuffix(" starting")
-    found = error.doc[error.pos : error.pos + 20].partition("\n")[0].rstrip()
-    where = f"column {error.colno}, {found!r}" if found else "its end"
-    return f"not valid JSON: {what[0].lower()}{what[1:]} at {where}"

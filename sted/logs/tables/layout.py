@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sted.errors import InputError
-from sted.logs.files.csv_rows import Cells
+from sted.logs.files.grids import Cells
 from sted.logs.formats.requests import is_request, prompt_of, without_reply
 from sted.logs.options import LogOptions
 from sted.logs.run import Group

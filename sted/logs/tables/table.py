@@ -7,7 +7,7 @@ from typing import Any
 
 from sted.errors import InputError, InvalidOutput
 from sted.logs.bad_lines import BadLines
-from sted.logs.files.csv_rows import Cells
+from sted.logs.files.grids import Cells
 from sted.logs.files.rows import Row
 from sted.logs.options import LogOptions
 from sted.logs.run import ABSENT, Run, Step, Trajectory
