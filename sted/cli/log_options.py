@@ -1,5 +1,6 @@
 """The options that every command which reads a log shares."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -57,7 +58,16 @@ _READING_OPTIONS = [
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="A JSON Schema file; an answer that fails it is invalid.",
     ),
+    click.option(
+        "--reply",
+        type=click.Choice(["json", "yaml", "xml"], case_sensitive=False),
+        default="json",
+        help="The syntax that replies are written in.",
+    ),
     click.option("--keep-errors", is_flag=True, help="Score error objects as answers."),
+    click.option(
+        "--count-outages", is_flag=True, help="Count rate limits and server errors as failed runs."
+    ),
 ]
 
 
@@ -84,12 +94,13 @@ def reading_options(command: Command) -> Command:
         from sted.logs.reading import Reading
         from sted.replies.strict_json import decode
 
-        given = {name: kwargs.pop(name) for name in ("lenient", "text", "keep_errors")}
+        names = "lenient", "text", "reply", "keep_errors", "count_outages"
+        reading = Reading(**{name: kwargs.pop(name) for name in names})
         try:
             loaded = decode(schema.read_text(encoding="utf-8-sig")) if schema else None
             if schema and loaded is None:
                 raise InputError("it holds null")
-            reading = Reading(schema=loaded, **given)
+            reading = dataclasses.replace(reading, schema=loaded)
         except (OSError, ValueError) as error:
             raise InputError(f"{schema} is not a usable JSON Schema: {error}") from None
         return command(*args, reading=reading, **kwargs)

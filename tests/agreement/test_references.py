@@ -94,7 +94,7 @@ def test_two_wordings_in_one_runs_file(cli, tmp_path):
 def test_a_runs_file_keeps_its_retries_and_failures(cli, tmp_path, flags):
     runs, labels = tmp_path / "runs.jsonl", tmp_path / "labels.json"
     labels.write_text('{"q": [1]}')
-    script = iter([OSError("down"), [1], [1]])
+    script = iter([ConnectionError("down"), [1], [1]])
     for _ in range(2):
         sted.sample(["q"], lambda _: next(script), runs=2, output=runs, name="m", concurrency=1)
     group = first_group(cli("accuracy", labels, runs, "--lexical", "--json", *flags))

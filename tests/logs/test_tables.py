@@ -187,7 +187,7 @@ def test_pooling_is_only_on_request_and_is_noted():
     rows = [{"prompt": "p", "output": 1, "model": model} for model in "ab"]
     runs, notes = read(rows, by=())
     assert sharing(runs) == [0, 0]
-    assert "leaves out model" in notes
+    assert "'p » model=b'; --by leaves them out" in notes
 
 
 def test_a_setting_that_turns_up_late_is_not_pooled():

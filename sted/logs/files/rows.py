@@ -25,13 +25,15 @@ Row = tuple[str, dict[str, Any]]
 MAX_LINE = 500_000_000  # characters; a whole JSON document may be one line
 
 
-
 @dataclass(frozen=True)
 class Loaded:
     """A source that has been read already."""
 
     name: str
     rows: list[Row]
+
+    def head(self, count: int) -> list[dict[str, Any]]:
+        return [row for _, row in self.rows[:count]]
 
 
 def read_rows(

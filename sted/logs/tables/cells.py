@@ -113,6 +113,11 @@ def decode_cell(text: str) -> Any:
         return text
 
 
+def structure_in(value: Any) -> Any:
+    """The list or object that a cell holds as text; else the value."""
+    return decode_cell(value) if isinstance(value, str) and value[:1] in ("[", "{") else value
+
+
 def decode_text(value: Any) -> Any:
     """The structure or string that a text holds as JSON, as traces store them; else the value."""
     if not isinstance(value, str) or value[:1] not in ("[", "{", '"'):
@@ -125,6 +130,8 @@ def decode_text(value: Any) -> Any:
 
 def as_number(value: Any) -> float | None:
     """A finite number from a number or its text."""
+    if type(value) is float and math.isfinite(value):
+        return value
     if not isinstance(value, int | float | str | Decimal):
         return None
     try:

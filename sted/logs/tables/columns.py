@@ -2,14 +2,20 @@
 
 import functools
 import itertools
+import operator
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from sted.errors import InputError
+from sted.errors import InputError, InvalidOutput
 from sted.logs.run import ABSENT
+from sted.replies.parsing import parse
 
 Column = tuple[str, ...]  # the keys that lead to a value
+Rows = list[dict[str, Any]]
+
+HEAD = 1000  # rows from which the columns are chosen
+EACH = "*"  # in a path, every item of a list
 
 # Each role's names, the surest first.
 USUAL_NAMES = {
@@ -20,7 +26,11 @@ USUAL_NAMES = {
         "id": "id sample_id key uid case task example item name",
         "prompt": "prompt prompt_text user_prompt input inputs input_text question query "
         "instruction user_message user_input messages request problem",
-        "context": "system system_prompt context document",
+        "context": "context document passage article image image_url",
+        "system": "system system_prompt system_message system_instruction instructions "
+        "developer_message",
+        "tools": "tools functions",
+        "transcript": "messages transcript trajectory traj conversation",
         "output": "output model_output llm_output output_text output_json actual_output response "
         "model_response llm_response response_text completion prediction predicted pred generation "
         "generated_text generated model_answer reply raw_output raw_response actual answer result "
@@ -31,7 +41,9 @@ USUAL_NAMES = {
         "reward": "reward",
         "model": "model model_name model_id llm engine deployment",
         "temperature": "temperature temp",
-        "error": "error error_message exception",
+        "setting": "prompt_version prompt_template template model_version checkpoint quantization",
+        "error": "error error_message error_msg exception",
+        "status": "status_code http_status http_code error_code status error_type",
         "stop_reason": "finish_reason stop_reason done_reason",
         "tokens": "total_tokens tokens n_tokens num_tokens token_count tokens_used",
         "input_tokens": "input_tokens prompt_tokens tokens_in",
@@ -50,24 +62,36 @@ USUAL_NAMES = {
 
 
 @functools.lru_cache(maxsize=4096)
-def _fold(name: Any) -> str:
+def fold(name: Any) -> str:
+    """A name without its case and its breaks between words."""
     return re.sub(r"[\s_\-\ufeff]+", "", str(name)).casefold()
 
 
-_FOLDED = {role: [_fold(name) for name in names] for role, names in USUAL_NAMES.items()}
+_FOLDED = {role: [fold(name) for name in names] for role, names in USUAL_NAMES.items()}
 _ALL = {name for names in _FOLDED.values() for name in names}
 
 
 def is_usual_name(name: str) -> bool:
     """Whether a column of this name would be recognised."""
-    return _fold(name) in _ALL
+    return fold(name) in _ALL
+
+
+@functools.lru_cache(maxsize=4096)
+def plays(name: Any, *roles: str) -> bool:
+    """Whether a column of this name usually plays one of the roles."""
+    return any(fold(name) in _FOLDED[role] for role in roles)
+
+
+def is_sure_output(name: Any) -> bool:
+    """`answer` and `result` name a table's output, but as often a field of one."""
+    return plays(name, "output") and str(name).lower() not in ("answer", "result", "tool_calls")
 
 
 def usual_columns(names: Iterable[Any], role: str) -> list[str]:
     """Those of `names` that usually play `role`, the surest first."""
     folded: dict[str, list[Any]] = {}
     for name in names:
-        folded.setdefault(_fold(name), []).append(name)
+        folded.setdefault(fold(name), []).append(name)
     return [name for usual in _FOLDED[role] for name in folded.get(usual, [])]
 
 
@@ -94,12 +118,16 @@ def find_column(
 
 
 def cell(row: Any, column: Column | None) -> Any:
-    """The row's value in a column, or ABSENT."""
+    """The row's value in a column, or ABSENT. A path goes on into JSON that is held as text."""
     if column is None:
         return ABSENT
-    for step in column:
+    for depth, step in enumerate(column, 1):
+        if isinstance(row, str):
+            row = json_in(row)
         if isinstance(row, dict):
             row = row.get(step, ABSENT)
+        elif isinstance(row, list) and step == EACH:
+            return [found for item in row if (found := cell(item, column[depth:])) is not ABSENT]
         elif isinstance(row, list) and _is_index(step, row):
             row = row[int(step)]
         else:
@@ -107,13 +135,32 @@ def cell(row: Any, column: Column | None) -> Any:
     return row
 
 
+def cell_getter(column: Column | None) -> Callable[[dict[str, Any]], Any]:
+    """`cell` for one column, at the speed that millions of rows need."""
+    if column is not None and len(column) == 1:
+        return operator.methodcaller("get", column[0], ABSENT)
+    return lambda row: cell(row, column)
+
+
+def json_in(text: str) -> Any:
+    """The value in a model's reply or a spreadsheet's cell, or ABSENT."""
+    try:
+        return parse(text, lenient=True)
+    except InvalidOutput:
+        return ABSENT
+
+
 def locate(value: Any, path: str) -> Column | None:
     """The keys that a dotted path means in this value. A key may itself hold dots."""
+    value = json_in(value) if isinstance(value, str) else value
     steps = path.split(".")
+    if steps[0] == EACH and isinstance(value, list):
+        inside = (locate({EACH: item}, path) for item in value)
+        return next(filter(None, inside), None)
     for length in range(len(steps), 0, -1):
         name, rest = ".".join(steps[:length]), ".".join(steps[length:])
         if isinstance(value, dict) and name not in value:
-            name = next((key for key in value if _fold(key) == _fold(name)), name)
+            name = next((key for key in value if fold(key) == fold(name)), name)
         child = cell(value, (name,))
         if child is not ABSENT and (deeper := locate(child, rest) if rest else ()) is not None:
             return (name, *deeper)
@@ -130,6 +177,11 @@ def show_names(rows: Iterable[Mapping[str, Any]]) -> str:
     names = column_names(rows)
     shown = ", ".join(repr(str(name)[:40]) for name in names[:20])
     return shown + ", ..." * (len(names) > 20) or "none"
+
+
+def shown(column: Column) -> str:
+    """A column as a user would name it."""
+    return ".".join(map(str, column))
 
 
 def _is_index(step: str, items: list[Any]) -> bool:

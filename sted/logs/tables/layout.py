@@ -1,32 +1,36 @@
 """Which of a table's columns hold each part of a run, judged from its first rows."""
 
-import functools
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from sted.errors import InputError
-from sted.logs.files.grids import Cells
-from sted.logs.formats.requests import is_request, prompt_of, without_reply
 from sted.logs.options import LogOptions
-from sted.logs.run import Group
 from sted.logs.tables import cells
 from sted.logs.tables.columns import (
     Column,
+    Rows,
     cell,
     column_names,
     find_column,
+    fold,
+    is_sure_output,
+    is_usual_name,
+    plays,
     show_names,
+    shown,
     usual_columns,
 )
-from sted.replies.bodies import dig, reader_for
+from sted.logs.tables.groups import Groups
+from sted.logs.tables.marks import Marks
+from sted.logs.tables.prompts import Prompts, Transcripts, find_prompts
+from sted.logs.transcripts import is_agent, read_transcript
+from sted.replies.messages import role_of
+from sted.replies.nested import dig
 
-Rows = list[dict[str, Any]]
-
-LAST_MESSAGE = ("messages", "-1")
-
-_SETTINGS = ("model", "temperature")
-_NAMED = ("expected", "reward", "steps", "variant")
-_SCALARS = frozenset({str, int, float, type(None)})
+_FOUND_BY_NAME = ("expected", "reward", "error", "status", "stop_reason")
+_MOST_ARMS = 8  # of an experiment, for a column to look like one that names them
 
 
 @dataclass(kw_only=True)
@@ -34,119 +38,34 @@ class Layout:
     """Where a table keeps each part of a run.
 
     Attributes:
-        texts: The columns that make up the prompt's text.
-        id: The column that names the prompt; None if the text alone does.
-        id_needs_text: One id covers several prompts, as a document's does its questions.
         several: The output column holds a list of runs.
-        late: The settings whose columns turned up after the first rows.
+        agent: Some outputs are transcripts in which tools ran.
+        optional: The column of each role that a table need not have.
+        arms: Columns that are not read, but look as if they name the arms of an experiment.
     """
 
     output: Column
-    texts: list[Column]
-    id: Column | None = None
-    id_needs_text: bool = False
-    several: bool = False
-    by: dict[str, Column] = field(default_factory=dict)
-    late: set[str] = field(default_factory=set)
-    optional: dict[str, Column] = field(default_factory=dict)
+    several: bool
+    agent: bool
+    optional: dict[str, Column]
+    prompts: Prompts
+    groups: Groups
+    marks: Marks
+    arms: list[str]
 
-    def prompt_text(self, row: dict[str, Any]) -> str | None:
-        """The row's prompt, if it has one."""
-        if len(self.texts) == 1 and type(text := cell(row, self.texts[0])) is str:
-            return cells.as_text(text) or None
-        parts = [cell(row, column) for column in self.texts]
-        return "\n\n".join([_text(part) for part in parts if not cells.is_blank(part)]) or None
-
-    def prompt_key(self, row: dict[str, Any], text: str | None) -> str:
-        """What the row shares with the other runs of its prompt."""
-        key = cell(row, self.id) if self.id else text
-        if cells.is_blank(key):
-            raise InputError(f"no value for {shown(self.id or self.texts[0])!r}")
-        name = cells.as_text(key) if type(key) is str else _text(key)
-        return cells.content_id(f"{name}: {text}" if self.id_needs_text else name)
-
-    def variant(self, row: dict[str, Any]) -> str | None:
-        """Which wording of its prompt the row was given."""
-        value = cell(row, self.optional.get("variant"))
-        return None if cells.is_blank(value) else _text(value)
-
-    def group(self, row: dict[str, Any]) -> Group:
-        """The row's settings."""
-        group: Group = ()
-        for name, column in self.by.items():
-            value = cell(row, column)
-            setting = (_known_setting if type(value) in _SCALARS else _setting)(name, value)
-            if setting[1] is not None or name not in self.late:
-                group += (setting,)
-        return group
-
-    def add_columns(self, rows: Rows, options: LogOptions) -> None:
+    def add_columns(self, rows: Rows) -> None:
         """Take up the optional columns that these rows are the first to have."""
-        names = [dict.fromkeys(column_names(rows))]
-        for role in ("expected", "reward", "error", "stop_reason"):
-            if (found := find_column(names, role)) and found != self.output:
-                self.optional.setdefault(role, found)
-        for role in _SETTINGS if options.by is None else ():
-            if role not in self.by and (found := self._find_setting(rows, role)):
-                self.by[role] = found
-                self.late.add(role)
+        self.optional = _usual_optional(rows, self.output) | self.optional
+        self.groups.add_columns(rows)
 
     def describe(self) -> str:
         """The choice, for a note."""
-        shared = [self.id, *self.texts * self.id_needs_text] if self.id else self.texts
-        parts = {"prompt": shared, "output": [self.output], "by": list(self.by.values())}
-        parts |= {role: [column] for role, column in self.optional.items()}
-        named = {role: " + ".join(map(shown, columns)) for role, columns in parts.items()}
-        return ", ".join(f"{role} = {names}" for role, names in named.items() if names)
-
-    def caveats(self, rows: Rows) -> list[str]:
-        """What the first rows show that the choice puts together."""
-        caveats = []
-        for role in _SETTINGS:
-            column = self._find_setting(rows, role)
-            if column and column not in self.by.values():
-                values = {
-                    (self.group(row), cells.as_named(role, cell(row, column))) for row in rows
-                }
-                if len(values) > len({group for group, _ in values}):
-                    caveats.append(f"--by leaves out {shown(column)}, so its values are pooled")
-        if self.id and not self.id_needs_text and self.id_covers_several_texts(rows, self.id):
-            caveats.append(
-                f"runs with one {shown(self.id)} have different prompts, and are scored as one; "
-                f"--prompt {shown(self.texts[0])} keeps them apart"
-            )
-        return caveats
-
-    def id_covers_several_texts(self, rows: Rows, column: Column) -> bool:
-        """Whether, within one group, a value in `column` stands beside different prompts."""
-        pairs = {
-            ((self.group(row), _text(cell(row, column)), self.variant(row)), text)
-            for row in rows
-            if (text := self.prompt_text(row))
-        }
-        return len(pairs) > len({key for key, _ in pairs})
-
-    def _find_setting(self, rows: Rows, role: str) -> Column | None:
-        """A setting's column: at the top, or inside another such as `params` or `request`."""
-        if (found := find_column(rows, role)) and found != self.output:
-            return found
-        # An answer about cars has a model, and one about the weather has a temperature.
-        data = {str(self.output[0]).partition(".")[0], *self.optional.get("expected", ())[:1]}
-        for name in column_names(rows):
-            holder, dot, _ = str(name).partition(".")  # as pandas flattens them
-            is_data = holder in data or any(
-                usual_columns([holder], kind) for kind in ("output", "expected", "prompt")
-            )
-            if dot and not is_data and usual_columns([name.rpartition(".")[2]], role):
-                return (name,)
-            for value in (row.get(name) for row in rows):
-                inner = usual_columns(value, role) if isinstance(value, dict) else []
-                is_call = inner and (
-                    reader_for(value) or (holder not in data and is_request(value))
-                )
-                if inner and (is_call or (not is_data and _holds_settings(holder))):
-                    return (name, inner[0])
-        return None
+        parts = {"prompt": self.prompts.describe(), "output": shown(self.output)}
+        parts["by"] = " + ".join(self.groups.names())
+        parts |= {role: shown(column) for role, column in self.optional.items()}
+        said = ", ".join(f"{role} = {names}" for role, names in parts.items() if names)
+        hint = f"; runs are pooled across {' and '.join(self.arms)}, which --by would keep apart"
+        return said + hint * bool(self.arms)
 
 
 def find_layout(rows: Rows, options: LogOptions) -> Layout:
@@ -155,93 +74,89 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
     Raises:
         InputError: The output or the prompt can't be found, or a column that was named.
     """
-    output = find_column(rows, "output", options.output) or find_column(rows, "outputs")
-    if output is None and holds_conversations(rows):
-        output = LAST_MESSAGE
-    if output is None:
+    named = {role: getattr(options, role) for role in ("expected", "reward", "steps")}
+    given = {role: find_column(rows, role, name) or () for role, name in named.items() if name}
+    output, listed = find_column(rows, "output", options.output), find_column(rows, "outputs")
+    is_listed = any(isinstance(cells.structure_in(cell(row, listed)), list) for row in rows)
+    if not output or (is_listed and not (options.output or is_sure_output(output[0]))):
+        output = listed
+    transcripts = find_transcripts(rows, output)
+    output = output or (transcripts and (transcripts.column,)) or given.get("steps")
+    if not output:
         raise InputError(
             "can't tell which column holds the model's output; name it with --output. "
             f"The columns are {show_names(rows)}"
         )
+    optional = _usual_optional(rows, output) | given
+    if transcripts and transcripts.agent and output != (transcripts.column,):
+        optional.setdefault("steps", (transcripts.column,))
+
+    taken = {output, *given.values()}
+    data = {
+        str(column[0]).partition(".")[0] for column in (output, optional.get("expected", output))
+    }
+    groups = Groups(rows, options.by, data | {options.variant or ""})
     names = [
         name
         for name in column_names(rows)
-        if (name,) != output and any(not cells.is_blank(row.get(name)) for row in rows)
+        if (name,) not in taken and any(not cells.is_blank(row.get(name)) for row in rows)
     ]
-    texts = usual_columns(names, "prompt")
-    texts += usual_columns(names, "context") if texts else []
-    layout = Layout(output=output, texts=[(name,) for name in texts])
-    if len(output) == 1 and usual_columns(output, "outputs"):
-        layout.several = any(isinstance(listed_runs(row, output), list) for row in rows)
-    for name in options.by or ():
-        layout.by[name] = find_column(rows, "by", name) or ()
-    for role, given in ((role, getattr(options, role)) for role in _NAMED):
-        if given is not None:
-            layout.optional[role] = find_column(rows, role, given) or ()
-    layout.add_columns(rows, options)
-    layout.late.clear()
+    prompts = find_prompts(rows, names, transcripts, groups.of, options)
+    keys = [prompts.own_id(row) if prompts.id else prompts.asked(row) for row in rows]
+    answered = [at for at, row in enumerate(rows) if not cells.is_blank(cell(row, output))]
+    groups.split_by_what_varies([rows[at] for at in answered], [keys[at] for at in answered])
 
-    sure, bare = usual_columns(names, "prompt_id"), usual_columns(names, "id")
-    if options.prompt is not None:
-        layout.id = find_column(rows, "prompt", options.prompt)
-        if layout.id and layout.id in layout.texts:
-            layout.texts = [layout.id]
-    elif sure:
-        layout.id = (sure[0],)
-        layout.id_needs_text = (
-            "prompt" not in str(sure[0]).lower()
-            and all(map(layout.prompt_text, rows))
-            and layout.id_covers_several_texts(rows, layout.id)
-        )
-    elif bare and (not texts or options.references or _names_prompts(layout, rows, (bare[0],))):
-        layout.id = (bare[0],)
-    elif not texts:
-        raise InputError(
-            "can't tell which runs share a prompt; name the column that they share with --prompt, "
-            f"or add a prompt_id to each row. The columns are {show_names(rows)}"
-        )
-    return layout
+    outputs = [cells.structure_in(cell(row, output)) for row in rows]
+    several = len(output) == 1 and plays(output[0], "outputs")
+    several = several and any(isinstance(each, list) for each in outputs)
+    if several:
+        outputs = [run for each in outputs if isinstance(each, list) for run in each]
+    used = {*groups.columns.values(), *(groups.given or ()), options.variant}
+    unread = [name for name in names if name not in used and not is_usual_name(name)]
+    lists = [(groups.of(row)[0], key) for row, key in zip(rows, keys, strict=True)]
+    return Layout(
+        output=output,
+        several=several,
+        agent=any(map(is_agent, outputs)),
+        optional=optional,
+        prompts=prompts,
+        groups=groups,
+        marks=Marks(rows, keys),
+        arms=[name for name in unread if options.by is None and _names_arms(name, rows, lists)],
+    )
 
 
-def holds_conversations(rows: Rows) -> bool:
-    """Whether most rows have `messages` that end with the model's reply."""
-    return 2 * sum(dig(row, "messages", -1, "role") == "assistant" for row in rows) > len(rows)
+def find_transcripts(rows: Rows, output: Column | None = None) -> Transcripts | None:
+    """The column whose conversations are the runs' own, and not only what the model was sent."""
+    for name in usual_columns(column_names(rows), "transcript"):
+        held = [cells.structure_in(row.get(name)) for row in rows]
+        read = [each for each in map(read_transcript, held) if each is not None]
+        agent = any(each.is_agent for each in read)
+        # An agent's may end on a tool or its user. Beside an output, that is a request's history.
+        may_end_anyhow = agent and output in (None, (name,))
+        whole = len(read) if may_end_anyhow else sum(map(_ends_with_a_reply, held))
+        if 2 * whole > len(rows):
+            dialogue = agent and any(each.dialogue for each in read)
+            return Transcripts(column=name, agent=agent, dialogue=dialogue)
+    return None
 
 
-def listed_runs(row: dict[str, Any], column: Column) -> Any:
-    """A cell that should hold a list; in a CSV file that is JSON text."""
-    value = cell(row, column)
-    return cells.decode_cell(value) if isinstance(row, Cells) and isinstance(value, str) else value
+def _ends_with_a_reply(messages: Any) -> bool:
+    return role_of(dig(messages, -1)) == "assistant"
 
 
-def shown(column: Column) -> str:
-    """A column as a user would name it."""
-    return ".".join(map(str, column))
+def _usual_optional(rows: Rows, output: Column) -> dict[str, Column]:
+    found = {role: find_column(rows, role) for role in _FOUND_BY_NAME}
+    return {role: column for role, column in found.items() if column and column != output}
 
 
-def _names_prompts(layout: Layout, rows: Rows, column: Column) -> bool:
-    """A bare `id` may number the prompts, the rows or the repeats; the texts tell which."""
-    keys = [(layout.group(row), _text(cell(row, column))) for row in rows]
-    if len(set(keys)) == len(keys) or layout.id_covers_several_texts(rows, column):
+def _names_arms(name: str, rows: Rows, lists: Sequence[Hashable]) -> bool:
+    """Whether most prompts were run several times under each of several of a column's words."""
+    values = [row.get(name) for row in rows]
+    if fold(name) == "seed" or not all(isinstance(value, str) for value in values):
         return False
-    texts = [layout.prompt_text(row) for row in rows]
-    # Where ids and texts pair off, the text is used: it also joins files that number differently.
-    return None in texts or len(set(texts)) < len({key for _, key in keys})
-
-
-def _setting(name: str, value: Any) -> tuple[str, Any]:
-    return name, cells.as_named(name, value)
-
-
-_known_setting = functools.lru_cache(maxsize=1024, typed=True)(_setting)
-
-
-def _holds_settings(name: str) -> bool:
-    words = ("param", "config", "setting", "meta", "option", "arg", "request", "sampling", "llm")
-    return any(word in name.lower() for word in words)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, dict) and is_request(value) and (prompt := prompt_of(value)):
-        return prompt.content
-    return cells.as_text(without_reply(value) if isinstance(value, list) else value)
+    if not 1 < len(set(values)) <= _MOST_ARMS:
+        return False
+    sizes = Counter(zip(lists, values, strict=True))
+    arms = Counter(key for (key, _), size in sizes.items() if size > 1)
+    return 2 * sum(count > 1 for count in arms.values()) > len(set(lists))

@@ -1,174 +1,300 @@
-"""Runs from a table with one run a row, or from a `{prompt: [runs]}` mapping."""
+"""Runs from tables with one run a row."""
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from sted.errors import InputError, InvalidOutput
-from sted.logs.bad_lines import BadLines
 from sted.logs.files.grids import Cells
-from sted.logs.files.rows import Row
-from sted.logs.options import LogOptions
+from sted.logs.files.rows import Loaded, Row
+from sted.logs.formats.records import Context
+from sted.logs.outputs import read_output, refuse_wrapper
+from sted.logs.reading import Reading, read_answer
 from sted.logs.run import ABSENT, Run, Step, Trajectory
+from sted.logs.sources import Source, names_of
 from sted.logs.tables import cells
-from sted.logs.tables.columns import Column, cell, column_names
-from sted.logs.tables.layout import LAST_MESSAGE, Layout, find_layout, listed_runs, shown
-from sted.logs.tables.marks import Marks, find_marks
+from sted.logs.tables.columns import (
+    EACH,
+    HEAD,
+    Column,
+    cell,
+    cell_getter,
+    column_names,
+    locate,
+    plays,
+    shown,
+    usual_columns,
+)
+from sted.logs.tables.conventions import Conventions, reference_in
+from sted.logs.tables.layout import find_layout
+from sted.logs.tables.mapping import read_mapping  # noqa: F401
+from sted.logs.tables.prompts import Namer
+from sted.logs.transcripts import trajectory_of
 from sted.notes import Note
-from sted.replies.bodies import Reply, dig, failed_call, reader_for, stop_failure
-from sted.replies.strict_json import Sound, Suspect, flaw_in
-from sted.replies.unwrap import unwrap
+from sted.replies.bodies import stop_failure
+from sted.replies.failures import failed_call
+from sted.replies.strict_json import Sound, Suspect
 
-HEAD = 1000  # rows from which the columns are chosen
+_FILES_SAMPLED = 50
+_ROWS_UNWRAPPED = 100
+_NO_ERROR = frozenset({"", "none", "null", "nan", "false", "0", "[]", "{}"})
+_NO_TROUBLE = re.compile(r"ok|succe\w+|complete\w*|done|finished|pass\w*|true|[123][0-9]{2}", re.I)
+_BETWEEN_STEPS = re.compile(r"->|=>|[,;|>→\s]")
+_ASKING = ("prompt_id", "id", "prompt")
+_USAGE = ("tokens", "input_tokens", "output_tokens", "seconds", "milliseconds", "cost")
 
-_NO_ERROR = {"", "none", "null", "nan", "false", "0", "[]", "{}"}
+
+def read_tables(sources: list[Source], context: Context) -> Iterator[Run]:
+    """The runs of a log's tables. Files with the same columns are one table, with one note."""
+    namer = Namer(context.options)
+    for alike in _by_layout(sources):
+        yield from _read(alike, namer, context)
+    context.notes.extend(namer.notes())
 
 
-def read_table(
-    name: str, rows: Iterable[Row], options: LogOptions, bad: BadLines, notes: list[Note]
-) -> Iterator[Run]:
-    """The runs of a table, with a note of the columns chosen."""
-    rows = iter(rows)
+def _by_layout(sources: list[Source]) -> list[list[Source]]:
+    layouts: dict[tuple[Any, ...], list[Source]] = {}
+    roles = ("output", "outputs", *_ASKING)
+    for source in sources:
+        surest = tuple(next(iter(usual_columns(source.columns, role)), None) for role in roles)
+        # A file of failed calls may lack the output, and most files the prompt's text.
+        fitting = (key for key in layouts if _fit(key, surest))
+        layouts.setdefault(next(fitting, surest), []).append(source)
+    return list(layouts.values())
+
+
+def _fit(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    outputs, other_outputs = one[:2], other[:2]
+    same_output = outputs == other_outputs or not (any(outputs) and any(other_outputs))
+    return same_output and next(filter(None, one[2:]), None) == next(filter(None, other[2:]), None)
+
+
+def _read(sources: list[Source], namer: Namer, context: Context) -> Iterator[Run]:
+    name, notes = names_of(sources), context.notes
+    rows: Iterator[Row] = itertools.chain.from_iterable(source.rows() for source in sources)
+    rows = _each_run(rows, context.options.output)
     head = list(itertools.islice(rows, HEAD))
-    first_rows = [row for _, row in head]
+    sample = [row for _, row in head]
+    if len(head) == HEAD:  # a later file may have been run with other settings
+        starts = (row for source in sources[1:][-_FILES_SAMPLED:] for row in source.head())
+        sample += [row for _, row in _each_run(starts, context.options.output)]
     try:
-        layout = find_layout(first_rows, options)
+        table = _Table(sample, namer, context)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    prompts = [(str(cell(row, layout.id)), layout.prompt_text(row)) for row in first_rows]
-    marks = find_marks(first_rows, prompts)
     note = len(notes)
-    notes.append(Note(f"{name}: {layout.describe()}"))
-    notes.extend(Note(f"{name}: {caveat}") for caveat in layout.caveats(first_rows))
-    seen = set(column_names(first_rows))
-    for where, row in itertools.chain(head, rows):
+    notes.append(Note(f"{name}: {table.layout.describe()}"))
+    notes.extend(table.conventions.notes(name))
+    seen = set(column_names(sample))
+    rows = itertools.chain(iter(head), rows)
+    del head, sample
+    for where, row in rows:
         if not seen.issuperset(row) and len(seen) < HEAD:
             seen.update(row)
-            layout.add_columns([row], options)
-            notes[note] = Note(f"{name}: {layout.describe()}")
+            table.layout.add_columns([row])
+            notes[note] = Note(f"{name}: {table.layout.describe()}")
         try:
-            runs = _row_runs(where, row, layout, marks)
+            runs = table.runs(where, row)
         except InputError as error:
-            bad.add(where, str(error))
+            context.bad.add(where, str(error))
         else:
             yield from runs
 
 
-def read_mapping(where: str, mapping: dict[Any, Any], notes: list[Note]) -> Iterator[Run]:
-    """The runs of `{prompt: [runs]}`."""
-    if isinstance(mapping, Suspect) and mapping.conflict is not None:
-        raise InputError(f"{where}: the prompt {mapping.conflict[:80]!r} is listed twice")
-    without_runs = []
-    for prompt, outputs in mapping.items():
-        if isinstance(outputs, str | bytes | dict) or not isinstance(outputs, Iterable):
-            raise InputError(f"{where}: the prompt {str(prompt)[:80]!r} needs a list of runs")
-        text, suspect = str(prompt), isinstance(mapping, Suspect)
-        runs = (
-            Run(prompt_id=text, prompt=text, output=output, failure=failure, source=where)
-            for each in outputs
-            for output, failure in read_outputs(each, suspect)
+def _each_run(rows: Iterator[Row], path: str | None) -> Iterator[Row]:
+    """With `--output runs.*.answer`, a row for each of `runs`, its columns beside the row's own."""
+    holder, star, inner = (path or "").partition(f".{EACH}")
+    return (each for row in rows for each in _spread(*row, holder, bool(inner))) if star else rows
+
+
+def _spread(where: str, row: dict[str, Any], holder: str, are_records: bool) -> Iterator[Row]:
+    column = locate(row, holder)
+    items = cells.structure_in(cell(row, column))
+    if column is None or not isinstance(items, list) or not items:
+        yield where, row
+        return
+    shared = {name: value for name, value in row.items() if not plays(name, *_USAGE)}
+    for number, item in enumerate(items):
+        own = item if are_records and isinstance(item, dict) else {}
+        one = type(row)(shared, run=number)
+        one.update((k, v) for k, v in own.items() if k not in row or not plays(k, *_ASKING))
+        one[column[0]] = _nested((*column[1:], EACH), item, row[column[0]])
+        yield f"{where}[{number + 1}]", one
+
+
+def _nested(steps: Column, item: Any, around: Any) -> Any:
+    """`around`, with `item` at the end of `steps`."""
+    if not steps:
+        return item
+    others = around if isinstance(around, dict) else {}
+    return others | {steps[0]: _nested(steps[1:], item, others.get(steps[0]))}
+
+
+class _Table:
+    """Reads the rows of a table that starts with `sample`."""
+
+    def __init__(self, sample: list[dict[str, Any]], namer: Namer, context: Context) -> None:
+        self.layout = layout = find_layout(sample, context.options)
+        self._namer = namer
+        self._output_in = cell_getter(layout.output)
+        transcripts = layout.prompts.transcripts
+        self._is_conversation = bool(transcripts and layout.output == (transcripts.column,))
+        self.conventions = Conventions(map(self._reference, sample), sample)
+        if context.options.format != "table":
+            column = shown((*layout.output, *[EACH] * layout.several))
+            for row in sample[:_ROWS_UNWRAPPED]:
+                for read in self._outputs(row, self._output_in(row)):
+                    refuse_wrapper(read.output, column)
+                    if layout.several:
+                        _refuse_record(read.output, column)
+
+    def runs(self, where: str, row: dict[str, Any]) -> list[Run]:
+        if isinstance(row, Suspect) and row.conflict is not None:
+            raise InputError(f"the key {row.conflict[:80]!r} is given two different values")
+        layout, marks = self.layout, self.layout.marks
+        logged = self._output_in(row)
+        by, settings = layout.groups.of(row)
+        is_failed = logged is ABSENT or logged is None or logged == ""
+        prompt_id, prompt = self._namer.name(
+            row, layout.prompts, by, None if is_failed and not settings else settings
         )
-        # A generator that refills and yields one object would otherwise agree with itself.
-        read = list(map(Run.as_plain, runs) if isinstance(outputs, Iterator) else runs)
-        without_runs += [] if read else [text]
-        yield from read
-    if without_runs:
-        first = without_runs[0][:80]
-        notes.append(
-            Note(f"skipped prompts that have no runs, such as {first!r}: {len(without_runs):,}")
+        variant = layout.prompts.variant_column and layout.prompts.variant(row)
+        outputs = self._outputs(row, logged)
+        own_usage = own_identity = None
+        if len(outputs) == 1:
+            own_usage = marks.usage(row) if marks.has_usage else None
+            own_identity = marks.identity(row) if marks.has_identity else None
+        runs = []
+        for output, failure, trajectory, usage, identity in outputs:
+            run = Run(
+                prompt_id=prompt_id,
+                output=output,
+                prompt=prompt,
+                by=by,
+                failure=failure,
+                trajectory=trajectory,
+                usage=own_usage or usage,
+                variant=variant,
+                identity=identity or own_identity,
+                source=where,
+                plain=type(row) is Sound,
+            )
+            if layout.optional:
+                self._add_optional(run, row)
+            if logged is ABSENT and run.failure is None:
+                run.failure = self._missing(row)
+            runs.append(run)
+        return runs
+
+    def _outputs(self, row: dict[str, Any], logged: Any) -> list[Any]:
+        layout, suspect = self.layout, isinstance(row, Suspect)
+        tools = (
+            cells.structure_in(row.get(layout.prompts.tools[0])) if layout.prompts.tools else None
+        )
+        if layout.several and isinstance(logged := cells.structure_in(logged), list):
+            return [
+                output
+                for each in logged or [None]
+                for output in read_output(each, suspect=suspect, agent=layout.agent, tools=tools)
+            ]
+        logged = None if logged is ABSENT else logged
+        return read_output(
+            logged,
+            suspect=suspect,
+            agent=layout.agent,
+            conversation=self._is_conversation,
+            tools=tools,
         )
 
+    def _add_optional(self, run: Run, row: dict[str, Any]) -> None:
+        optional = self.layout.optional
+        if "expected" in optional:
+            run.expected = self.conventions.settled(self._reference(row), run.output)
+        if "reward" in optional:
+            run.reward = cells.as_reward(cell(row, optional["reward"]))
+        if run.failure is None and ("error" in optional or "status" in optional):
+            error, status = cell(row, optional.get("error")), cell(row, optional.get("status"))
+            run.failure = _failed_call(run.output, error, status)
+        if run.failure is None and "stop_reason" in optional:
+            run.failure = stop_failure(cell(row, optional["stop_reason"]))
+        if "steps" in optional:
+            answer = ABSENT if _is_nothing(run.output) else run.output
+            run.trajectory = Trajectory(steps=_steps(cell(row, optional["steps"])), answer=answer)
 
-def read_outputs(output: Any, suspect: bool) -> list[tuple[Any, InvalidOutput | None]]:
-    """A logged output with its failure. A whole response gives up each choice that it wraps."""
-    if isinstance(output, str):
-        if '"usage"' not in output or not reader_for(body := cells.decode_text(output)):
-            return [(output, None)]
-        output, suspect = body, True
-    if isinstance(output, InvalidOutput):
-        return [(None, output)]
-    if isinstance(output, BaseException):
-        return [(None, failed_call(f"{type(output).__name__}: {output}"))]
-    is_model = hasattr(type(output), "model_dump")  # perhaps a response object of an SDK
-    replies = unwrap(output.model_dump() if is_model else output)
-    if not replies and not suspect:
-        return [(output, None)]
-    replies = replies or [Reply(output=output)]
-    flaws = [flaw_in(reply.output) if suspect else None for reply in replies]
-    return [
-        (None if flaw else reply.output, reply.failure or flaw)
-        for reply, flaw in zip(replies, flaws, strict=True)
-    ]
+    def _reference(self, row: dict[str, Any]) -> Any:
+        value = cell(row, self.layout.optional.get("expected"))
+        if value is None or (isinstance(row, Cells) and cells.is_blank(value)):
+            return ABSENT
+        return reference_in(row, value)
+
+    def _missing(self, row: dict[str, Any]) -> InvalidOutput:
+        """Why the output's path leads nowhere: what it goes through may be cut off, or an error."""
+        path = self.layout.output
+        if path[0] not in row:
+            raise InputError(f"no {shown(path)!r} in this row")
+        along = (cell(row, path[:depth]) for depth in range(len(path), 0, -1))
+        reached = next(value for value in along if value is not ABSENT)
+        try:
+            output, failure, *_ = read_output(reached)[0]
+            read_answer(Run(prompt_id="", output=output, failure=failure), Reading())
+        except InvalidOutput as why:
+            return type(why)(why.kind, why.reason)
+        return InvalidOutput("empty", f"the run has no {shown(path)}")
 
 
-def _row_runs(where: str, row: dict[str, Any], layout: Layout, marks: Marks) -> list[Run]:
-    suspect = isinstance(row, Suspect)
-    if isinstance(row, Suspect) and row.conflict is not None:
-        raise InputError(f"the key {row.conflict[:80]!r} is given two different values")
-    prompt = layout.prompt_text(row)
-    prompt_id, by = layout.prompt_key(row, prompt), layout.group(row)
-
-    expected, reward, error, stopped = ABSENT, None, None, None
-    if optional := layout.optional:
-        expected = _reference(row, optional.get("expected"))
-        reward = cells.as_reward(cell(row, optional["reward"])) if "reward" in optional else None
-        error = _error(cell(row, optional["error"])) if "error" in optional else None
-        stopped = stop_failure(cell(row, optional.get("stop_reason")))
-
-    logged = listed_runs(row, layout.output) if layout.several else cell(row, layout.output)
-    if layout.output[0] not in row and error is None and stopped is None:
-        raise InputError(f"no {shown(layout.output)!r} in this row")
-    if layout.output == LAST_MESSAGE and dig(logged, "role") != "assistant":
-        logged = None  # the conversation stops before the reply
-    if layout.several and isinstance(logged, list) and logged:
-        outputs = [read for each in logged for read in read_outputs(each, suspect)]
-    else:
-        nothing = logged is ABSENT or (layout.several and logged == [])
-        outputs = read_outputs(None if nothing else logged, suspect)
-    steps = _steps(cell(row, optional["steps"])) if "steps" in optional else None
-    is_one = len(outputs) == 1
-    return [
-        Run(
-            prompt_id=prompt_id,
-            output=output,
-            prompt=prompt,
-            by=by,
-            failure=failure or (failed_call(error) if error and _no_output(output) else stopped),
-            expected=expected,
-            reward=reward,
-            trajectory=None if steps is None else Trajectory(steps=steps, answer=output),
-            usage=marks.usage(row) if is_one else None,
-            variant=layout.variant(row),
-            identity=marks.identity(row) if is_one else None,
-            source=where,
-            plain=type(row) is Sound,
+def _refuse_record(run: Any, column: str) -> None:
+    """Stop at a listed run that has its time or tokens beside its answer."""
+    names = list(map(str, run)) if isinstance(run, dict) else []
+    others = [name for name in names if not plays(name, *_USAGE)]
+    answers = [name for name in others if re.search("answer|output|response", name)]
+    if answers and len(others) < len(names):
+        raise InputError(
+            f"each of {column!r} is a record of a run, and its time or tokens would be scored "
+            f"too. Pass --output {column}.{answers[0]}, or --format table to score all of it"
         )
-        for output, failure in outputs
-    ]
 
 
 def _steps(value: Any) -> tuple[Step, ...]:
-    value = cells.decode_cell(value) if isinstance(value, str) else value
+    """From tools' names, in a list or in one text; or from calls or a transcript."""
+    value = cells.structure_in(value)
     if isinstance(value, str):
-        value = re.split(r"->|[,;|>→\s]", value)
-    names = [] if cells.is_blank(value) else value
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise InputError("its steps are not a list of tools' names")
-    return tuple(Step(tool=name) for name in names if name)
+        value = [] if value.strip().lower() in _NO_ERROR else _BETWEEN_STEPS.split(value)
+    if cells.is_blank(value):
+        return ()
+    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
+        return tuple([Step(tool=name) for name in value if name])
+    if trajectory := trajectory_of(value):
+        return trajectory.steps
+    raise InputError("its steps are not tools' names, calls or a transcript")
 
 
-def _error(value: Any) -> Any:
-    says_none = isinstance(value, str) and value.strip().lower() in _NO_ERROR
-    return None if says_none or cells.is_blank(value) else value or None
+def _failed_call(output: Any, error: Any, status: Any) -> InvalidOutput | None:
+    """A row with an answer has failed only if an HTTP status says so: `error` may be a warning."""
+    code = cells.as_number(status)
+    http = int(code) if code is not None and 400 <= code < 600 else None
+    if http is None and not _is_nothing(output):
+        return None
+    said = [each for each in (error, None if http else status) if _is_trouble(each)]
+    if http is None and len(said) == 2:
+        return failed_call({"message": said[0], "status": said[1]})
+    if said or http:
+        return failed_call(next(filter(None, [*said, output]), f"HTTP {http}"), http)
+    return None
 
 
-def _no_output(output: Any) -> bool:
+def _is_trouble(value: Any) -> bool:
+    if cells.is_blank(value) or not value:
+        return False
+    text = cells.as_text(value)
+    return value is True or not (text.lower() in _NO_ERROR or _NO_TROUBLE.fullmatch(text))
+
+
+def _is_nothing(output: Any) -> bool:
     return cells.is_blank(output) or (isinstance(output, dict | list) and not output)
 
 
-def _reference(row: dict[str, Any], column: Column | None) -> Any:
-    value = cell(row, column)
-    if isinstance(row, Cells) and isinstance(value, str):
-        return cells.decode_cell(value) if value.strip() else ABSENT
-    return ABSENT if value is None else value
+def read_table(name: str, rows: Any, options: Any, bad: Any, notes: list[Note]) -> Iterator[Run]:
+    """One table; `read_tables` replaces it."""
+    context = Context(options=options, bad=bad, notes=notes)
+    return read_tables([Source(Loaded(name, list(rows)), context)], context)

@@ -1,0 +1,181 @@
+"""Files that each hold one output or one reference, and whose paths say what they belong to."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from sted.errors import InputError
+from sted.logs.files.csv_rows import not_utf8
+from sted.logs.files.rows import Loaded
+from sted.logs.options import LogOptions
+from sted.logs.tables.columns import is_sure_output
+from sted.notes import Gravity, Note
+from sted.replies.strict_json import as_suspect, decode_row
+
+LOG_SUFFIXES = (
+    ".jsonl",
+    ".ndjson",
+    ".json",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".parquet",
+    ".eval",
+    ".jsonl.out",
+)
+TEXT_SUFFIXES = (".txt", ".md", ".yaml", ".yml", ".xml", ".sql")
+
+_SIDECAR = re.compile(
+    r"(?:.*\.|_)?(?:meta|metadata|config|settings|params|args|manifest|index|info|summary|stats"
+    r"|metrics|scores|usage|readme|notes|license|schema|prompts?|inputs?|questions|dataset"
+    r"|labels|expected|gold|references?|logs|eval-set)|.*[_-](?:meta|metadata|config)",
+    re.IGNORECASE,
+)
+_RUN = re.compile(r"(?:^|[-_. ])(?:run|trial|repeat|rep|seed|attempt|epoch)[-_ ]?[0-9]+", re.I)
+_NUMBERED = re.compile(r"[-_. ][0-9]+$")
+_ANY_RUN = re.compile(
+    r"(?:[a-or-z]|out|output|response|reply|sample|result|answer|gen|completion)?[-_ ]?[0-9]*", re.I
+)
+_ROLE = re.compile(r"[._-](?:gold|gt|truth|expected|labels?|pred|prediction|output)$", re.I)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All but the hidden files, and the locks that Excel keeps beside an open workbook."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        and path.is_file()
+    ]
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_sidecar(path: Path) -> bool:
+    """Whether it is named as files are that describe the runs beside them."""
+    return bool(_SIDECAR.fullmatch(_stem(path)))
+
+
+def is_named_as_run(path: Path) -> bool:
+    return bool(_RUN.search(_stem(path))) and not is_sidecar(path)
+
+
+def documents_among(paths: Sequence[Path]) -> list[Path]:
+    """The files that hold an output or a reference: without sidecars, or the texts beside JSON."""
+    kinds = [path for path in paths if path.suffix.lower() in (".json", *TEXT_SUFFIXES)]
+    kept = [path for path in kinds if not is_sidecar(path)]
+    if not kept and len({path.parent for path in kinds}) > 1:  # as in run1/summary.json
+        kept = kinds
+    elif not kept:
+        kept = [path for path in kinds if "." in _stem(path)]  # as in invoice.gold.json
+    in_json = {path.with_suffix("") for path in kept if suffix_of(path) == ".json"}
+    if in_json:  # a reply that is not JSON may have been saved as text
+        kept = [
+            path
+            for path in kept
+            if suffix_of(path) == ".json"
+            or (is_named_as_run(path) and path.with_suffix("") not in in_json)
+        ]
+    runs = list(filter(is_named_as_run, kept))
+    return runs if 2 * len(runs) > len(kept) else kept
+
+
+def left_out(paths: Sequence[Path], kept: Collection[Path]) -> list[Note]:
+    """A note of the files that are not read."""
+    others = [path for path in paths if path not in kept]
+    if not others:
+        return []
+    unexplained = [p for p in others if suffix_of(p) == ".json" and not is_sidecar(p)]
+    said = f"skipped files that hold no runs, such as {(unexplained or others)[0]}: {len(others):,}"
+    return [Note(said, Gravity.CAUTION if unexplained else Gravity.REMARK)]
+
+
+def read_document(path: Path) -> Any:
+    """The object or array in a file, or else its text."""
+    try:
+        text = path.read_text("utf-8-sig", "surrogateescape")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if why := not_utf8(text):
+        raise InputError(f"{path}: {why}")
+    try:
+        return decode_row(text) if text.lstrip().startswith(("{", "[")) else text
+    except ValueError:
+        return text
+
+
+def document_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's path below the folder that they share, without its ending."""
+    names = ["/".join(parts) for parts in _parts(paths)]
+    return [_ROLE.sub("", name) for name in names] if all(map(_ROLE.search, names)) else names
+
+
+def as_table(
+    name: str, paths: Sequence[Path], prompts: Sequence[str] | None, options: LogOptions
+) -> Loaded:
+    """A row for each file, with its `folder` and `file`. `prompts` is guessed if it is None."""
+    parts = _parts(paths)
+    if prompts is None:
+        folder = Path(paths[0]).absolute().parent.name
+        prompts = [prompt or folder for prompt in _prompts(name, parts, options)]
+    documents = list(map(read_document, paths))
+    are_records = bool(options.output) or 2 * sum(map(_has_output, documents)) > len(paths)
+    rows = []
+    for path, (*folders, stem), prompt, document in zip(
+        paths, parts, prompts, documents, strict=True
+    ):
+        own = {"prompt_id": prompt, "folder": "/".join(folders), "file": stem}
+        record = document if isinstance(document, dict) else {}
+        rows.append(
+            (str(path), as_suspect(record | own if are_records else own | {"output": document}))
+        )
+    return Loaded(name, rows)
+
+
+def _has_output(document: Any) -> bool:
+    # A provider's response has an `output` too, and is unwrapped whole.
+    is_record = isinstance(document, dict) and not {"object", "stopReason"} & document.keys()
+    return is_record and any(map(is_sure_output, document))
+
+
+def _prompts(name: str, parts: list[list[str]], options: LogOptions) -> list[str]:
+    """What is left of each path without the part that numbers its run; else its folder."""
+    folders, stems = ["/".join(each[:-1]) for each in parts], [each[-1] for each in parts]
+    if not any(folders):
+        mark = _RUN if all(map(_RUN.search, stems)) else _NUMBERED
+        return [_without(mark, stem) if mark.search(stem) else "" for stem in stems]
+    if all(map(_RUN.search, stems)):
+        rests = [_RUN.split(stem)[0] for stem in stems]
+    elif all(any(map(_RUN.search, each[:-1])) for each in parts):
+        folders = ["/".join(filter(None, (_without(_RUN, f) for f in each[:-1]))) for each in parts]
+        rests = stems
+    else:
+        recur = 2 * len(set(stems)) <= len(stems)
+        if recur and not (options.prompt or all(map(_ANY_RUN.fullmatch, stems))):
+            raise InputError(
+                f"{name}: its folders hold files of the same names, such as {stems[0]!r}; pass "
+                "--prompt folder if each folder is a prompt, or --prompt file if each is a run"
+            )
+        return folders
+    if len(set(rests)) == 1 and any(folders):
+        return folders
+    pairs = zip(folders, rests, strict=True)
+    return ["/".join(filter(None, dict.fromkeys(pair))) for pair in pairs]
+
+
+def _without(mark: re.Pattern[str], name: str) -> str:
+    return mark.sub("", name).strip("-_. ")
+
+
+def _parts(paths: Sequence[Path]) -> list[list[str]]:
+    whole = [Path(os.path.abspath(path)) for path in paths]
+    root = os.path.commonpath([path.parent for path in whole])
+    return [[*path.parent.relative_to(root).parts, _stem(path)] for path in whole]
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem

@@ -1,0 +1,152 @@
+"""Dates and numbers that can be read two ways, settled by the cells around them.
+
+`3/4/2026` is in March if its column also has `1/25/2026`, and `1.500` is fifteen hundred if its
+file also has `1.200,5`.
+"""
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from sted.logs.files.grids import Cells
+from sted.logs.tables import cells
+from sted.logs.tables.columns import Column, json_in, shown
+from sted.notes import Gravity, Note
+
+_DATE = re.compile(r"([0-9]{1,2})([-/])([0-9]{1,2})\2([0-9]{4}|(?<=/)[0-9]{2})(?=$|[ T,])")
+_AMOUNT = r"([-+(]?(?:[^\w\s.,]|[A-Z]{{3}})?\s?-?)({})(\s?[^0-9.,\s]{{0,4}})"
+_EITHER = re.compile(_AMOUNT.format(r"[1-9][0-9]{0,2}[.,][0-9]{3}"))
+_MARKED = {
+    mark: re.compile(
+        _AMOUNT.format(
+            rf"[0-9]+[{mark}][0-9]+|[1-9][0-9]{{0,2}}(?:[{other} ][0-9]{{3}})+[{mark}][0-9]+"
+            rf"|[1-9][0-9]{{0,2}}(?:[{other}][0-9]{{3}}){{2,}}"
+        )
+    )
+    for mark, other in (",.", ".,")
+}
+_DAY_FIRST, _MONTH_FIRST = "%d %m", "%m %d"
+
+
+class Conventions:
+    """How a file's references write dates and numbers.
+
+    Args:
+        references: The references.
+        rows: The rows that they come from, whose other cells show the decimal mark too.
+
+    Attributes:
+        orders: For each field with dates to settle, their order as a format for `strptime`.
+        commas: The fields with numbers to settle, in which the comma is the decimal mark.
+    """
+
+    def __init__(self, references: Iterable[Any], rows: Iterable[dict[str, Any]]) -> None:
+        orders: dict[Column, set[str]] = defaultdict(set)
+        marks: dict[Column, set[str]] = defaultdict(set)
+        dates: dict[Column, str] = {}
+        numbers: dict[Column, str] = {}
+        for field, text in (leaf for reference in references for leaf in _texts(reference)):
+            if date := _DATE.match(text):
+                if order := _order_of(date):
+                    orders[field].add(order)
+                elif int(date[1]) != int(date[3]):
+                    dates.setdefault(field, text)
+            elif _EITHER.fullmatch(text):
+                numbers.setdefault(field, text)
+            else:
+                marks[field] |= _marks_of(text)
+        if numbers:
+            in_file = set().union(*marks.values())
+            in_cells = (text for row in rows if isinstance(row, Cells) for _, text in _texts(row))
+            in_file = in_file.union(*map(_marks_of, in_cells))
+            marks = {field: marks[field] or in_file for field in numbers}
+        self.orders = {field: min(orders[field]) for field in dates if len(orders[field]) == 1}
+        self.commas = {field for field in numbers if marks[field] == {","}}
+        self._doubts = {field: text for field, text in dates.items() if field not in self.orders}
+        self._doubts |= {field: text for field, text in numbers.items() if len(marks[field]) > 1}
+
+    def notes(self, name: str) -> list[Note]:
+        read = [
+            f"the {'day' if order == _DAY_FIRST else 'month'} first in {_named(field)}"
+            for field, order in self.orders.items()
+        ]
+        read += [f"a decimal comma in {_named(field)}" for field in sorted(self.commas)]
+        notes = [Note(f"{name}: its other cells show {', '.join(read)}")] if read else []
+        if self._doubts:
+            field, text = next(iter(self._doubts.items()))
+            said = (
+                f"{name}: {text!r} in {_named(field)} can be read two ways, and the other cells "
+                "don't settle it; write dates as 2026-03-04 and numbers as 1500.5"
+            )
+            notes.append(Note(said, Gravity.CAUTION))
+        return notes
+
+    def settled(self, reference: Any, output: Any) -> Any:
+        """The reference in plain spellings, but for those that the output has copied."""
+        if not (self.orders or self.commas):
+            return reference
+        values = [output, json_in(output)] if isinstance(output, str) else [output]
+        copied = {_unpadded(text) for _, text in _texts(values)}
+        return self._respelled(reference, (), copied)
+
+    def _respelled(self, value: Any, field: Column, copied: set[str]) -> Any:
+        if isinstance(value, dict):
+            return {
+                key: self._respelled(each, (*field, key), copied) for key, each in value.items()
+            }
+        if isinstance(value, list):
+            return [self._respelled(each, field, copied) for each in value]
+        if not isinstance(value, str) or _unpadded(text := value.strip()) in copied:
+            return value
+        if field in self.commas and (number := _EITHER.fullmatch(text)):
+            return number[1] + number[2].replace(".", "").replace(",", ".") + number[3]
+        if field in self.orders and (date := _DATE.match(text)) and not _order_of(date):
+            layout = f"{self.orders[field]} {'%Y' if len(date[4]) == 4 else '%y'}"
+            with contextlib.suppress(ValueError):
+                day = datetime.strptime(f"{date[1]} {date[3]} {date[4]}", layout).date()
+                return day.isoformat() + text[date.end() :]
+        return value
+
+
+def reference_in(row: dict[str, Any], value: Any) -> Any:
+    """What a reference's cell stands for. A number that may be read two ways stays text."""
+    if isinstance(row, Cells) and isinstance(value, str) and not _EITHER.fullmatch(value.strip()):
+        return cells.decode_cell(value)
+    return value
+
+
+def _texts(value: Any) -> Iterator[tuple[Column, str]]:
+    """The short texts in a value, each with its field."""
+    waiting: list[tuple[Column, Any]] = [((), value)]
+    while waiting:
+        field, item = waiting.pop()
+        if isinstance(item, str) and len(item) <= 40:
+            yield field, item.strip()
+        elif isinstance(item, dict):
+            waiting += [((*field, key), child) for key, child in item.items()]
+        elif isinstance(item, list):
+            waiting += [(field, child) for child in item]
+
+
+def _order_of(date: re.Match[str]) -> str | None:
+    first, second = int(date[1]), int(date[3])
+    if second <= 12 < first <= 31:
+        return _DAY_FIRST
+    return _MONTH_FIRST if first <= 12 < second <= 31 else None
+
+
+def _marks_of(text: str) -> set[str]:
+    if _EITHER.fullmatch(text):
+        return set()
+    return {mark for mark, pattern in _MARKED.items() if pattern.fullmatch(text)}
+
+
+def _unpadded(text: str) -> str:
+    return re.sub(r"(?:^|(?<=[-/]))0", "", text)
+
+
+def _named(field: Column) -> str:
+    return shown(field) or "the references"
