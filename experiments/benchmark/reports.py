@@ -3,9 +3,8 @@
 import itertools
 import random
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import sted
 from experiments.benchmark import workloads
@@ -86,10 +85,10 @@ def _peers(log: Path) -> dict[str, float]:
         )
     ]
     # The peers remember nothing from pair to pair, so a sample scales to the whole.
-    sample: Sequence[Any] = random.Random(0).sample(pairs, _PEER_PAIRS)
+    sample = random.Random(0).sample(pairs, _PEER_PAIRS)
     scorer, scale = JSONDiff(), len(pairs) / _PEER_PAIRS
     deepdiff = cpu_seconds(
-        lambda: [DeepDiff(*pair, ignore_order=True, get_deep_distance=True) for pair in sample]
+        lambda: [DeepDiff(a, b, ignore_order=True, get_deep_distance=True) for a, b in sample]
     )
     autoevals = cpu_seconds(lambda: [scorer.eval(*pair) for pair in sample])
     return {"DeepDiff": deepdiff * scale, "autoevals": autoevals * scale}

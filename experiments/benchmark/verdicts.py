@@ -10,7 +10,7 @@ import sted
 from experiments.benchmark.timing import Row, empty_cache, in_new_process
 from experiments.labelled import SHIPPED, load_pairs
 
-_SETTINGS = {
+_SETTINGS: dict[str, Callable[[], sted.Settings]] = {
     "sted": sted.Settings,
     "sted --fast": sted.Settings.fast,
     "sted --lexical": sted.Settings.lexical,

@@ -31,9 +31,9 @@ def with_closed_sets(rules: Rules, *, schema: Any = None, values: Iterable[Any] 
     found = list(_in_schema(schema) if is_json else _in_class(schema))
     for value in values:
         found += _in_value(value, ())
-    sets = defaultdict(list)
-    for path, members in found:
-        sets[path] += [each for each in members if not isinstance(each, dict | list | None)]
+    sets: dict[Path, list[Any]] = defaultdict(list)
+    for path, listed in found:
+        sets[path] += [each for each in listed if not isinstance(each, dict | list | None)]
     declared = [
         Pattern("".join(f"/{escape(step)}" for step in path), path, (("enum", members),), True)
         for path in sorted(sets)
@@ -50,7 +50,8 @@ def _in_value(value: Any, path: Path) -> Found:
     if isinstance(value, enum.Enum):
         yield path, to_plain(list(type(value)))
     elif is_record or (pydantic and isinstance(value, pydantic.BaseModel)):
-        yield from (((*path, *below), members) for below, members in _in_class(type(value)))
+        model: Any = type(value)
+        yield from (((*path, *below), members) for below, members in _in_class(model))
         fields = [field.name for field in dataclasses.fields(value)] if is_record else vars(value)
         yield from _in_value({name: getattr(value, name) for name in fields}, path)
     elif isinstance(value, Mapping):

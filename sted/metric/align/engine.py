@@ -142,15 +142,17 @@ class Engine:
     def _link_lists(self, draft: Draft) -> None:
         """Note the lists whose positions belong together. Numbers may move with their labels."""
         draft.linked = linked_lists(draft.left, draft.right, draft.links)
+        links = list(draft.links)
         for first, second, _ in draft.linked:
-            lists = [draft.links[at] for at in (first, second)]
-            lefts = [draft.left.children[i] for i, _, _ in lists]
-            rights = [draft.right.children[j] for _, j, _ in lists]
-            for at, (i, j, below) in zip((first, second), lists, strict=True):
-                if below and below.ordered and same_rows(lefts, rights):
+            lefts = [draft.left.children[links[at][0]] for at in (first, second)]
+            rights = [draft.right.children[links[at][1]] for at in (first, second)]
+            for at in (first, second) if same_rows(lefts, rights) else ():
+                i, j, below = links[at]
+                if below and below.ordered:
                     pairs, _, _ = pin(below.left.children, below.right.children)
                     twins = [(row, column, None) for row, column in sorted(pairs)]
-                    draft.links[at] = i, j, Draft(below.left, below.right, below.rule, links=twins)
+                    links[at] = i, j, Draft(below.left, below.right, below.rule, links=twins)
+        draft.links = links
 
     def _pair_items(self, draft: Draft) -> Pairs:
         lefts, rights, rule = draft.left.children, draft.right.children, draft.rule

@@ -64,7 +64,7 @@ class Draft:
     rule: Rule
     decision: Decision | Question | None = None
     # For two strings with structure inside, one link: to the draft of what they spell.
-    links: list[tuple[int, int, "Draft | None"]] = field(default_factory=list)
+    links: Sequence[tuple[int, int, "Draft | None"]] = ()
     linked: Sequence[Linked] = ()
     keys: dict[int, Decision | Question] = field(default_factory=dict)  # by index in left
     ordered: bool = False
@@ -190,7 +190,7 @@ def _shifted_lists(draft: Draft, formulas: Formulas, final: bool) -> dict[int, M
     shifted = {}
     for first, second, sure in draft.linked:
         sides = [draft.links[at] for at in (first, second)]
-        matches = [below and _match(below, formulas, final) for _, _, below in sides]
+        matches = [_match(below, formulas, final) if below else None for _, _, below in sides]
         if any(match and _differs(match) for match in matches):
             continue
         lists = [draft.left.children[i] for i, _, _ in sides]

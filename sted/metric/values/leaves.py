@@ -74,8 +74,8 @@ def _strings(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQu
         return decision
     if rule.type == "code" or (not rule.type and are_code(left, right, keys)):
         return compare_code(left, right, keys)
-    left, right = (normalize(without_markers(without_fence(text))) for text in (left, right))
-    return _texts(*sorted((left, right)), keys, rule)
+    one, other = sorted(normalize(without_markers(without_fence(text))) for text in (left, right))
+    return _texts(one, other, keys, rule)
 
 
 def _as_maths(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion | None:
