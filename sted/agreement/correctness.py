@@ -12,9 +12,8 @@ from sted.logs.run import ABSENT, Run
 from sted.metric.align.engine import Engine
 from sted.metric.declared.shapes import shape_of
 from sted.notes import Note
-from sted.stats.passes import pass_k
+from sted.stats.passes import by_k, pass_k
 
-_KS = (*range(1, 11), 15, 20, 30, 50, 100)
 _PASS = 1 - 1e-6  # as in τ-bench
 
 
@@ -89,13 +88,8 @@ def shape_note(marks: Sequence[Marks]) -> Note | None:
 def pass_ks(marks: Sequence[Marks]) -> dict[int, list[float]]:
     """Each prompt's pass^k, for each k that at least half the graded prompts have runs for."""
     kinds = Counter((each.passed, each.graded) for each in marks if each.graded)
-    by_k = {}
-    for k in _KS:
-        chances = [(pass_k(*kind, k), times) for kind, times in kinds.items()]
-        values = [each for each, times in chances if each is not None for _ in range(times)]
-        if values and 2 * len(values) >= kinds.total():
-            by_k[k] = values
-    return by_k
+    tallies = by_k(kinds, lambda kind, k: pass_k(*kind, k))
+    return {k: list(tally.elements()) for k, tally in tallies.items()}
 
 
 def _by_references(grades: tuple[Graded | None, ...], by_field: bool) -> Marks:

@@ -59,6 +59,7 @@ class Difference(_Part):
     left: Brief
     right: Brief
     matters: bool
+    sure: bool
     reason: Text
 
 
@@ -66,6 +67,8 @@ class Compared(_Result):
     verdict: str
     """identical, equivalent (the same facts), changed, or broken (another shape)."""
     same: bool
+    sure: bool
+    """False where `same` is in doubt."""
     score: Share
     """How much of the document agrees. One wrong fact among many barely lowers it."""
     n_differences: int
@@ -97,11 +100,17 @@ class Consistency(_Result):
     """The chance that two runs of a prompt are both valid and the same; null without two runs."""
     interval: tuple[float, float] | None
     """The 95% interval of agreement."""
+    agreement_range: tuple[float, float] | None
+    """Agreement with the unsure pairs counted as different, and as the same."""
+    conflict: Share | None
+    """The chance that two valid runs contradict each other, and don't merely differ in detail."""
     exact_agreement: Share | None
     mean_validity: Share
     mean_consistency: Share | None
     """How much of two valid runs agrees."""
     total_runs: int
+    n_outages: int
+    """Calls that the model never got to answer, such as rate limits; agreement leaves them out."""
     invalid: dict[str, int]
     invalid_examples: dict[str, Message]
     n_fields: int
@@ -135,12 +144,15 @@ class Mistake(_Part):
     """false_discovery (wrong), false_negative (missed) or false_alarm (invented)."""
     ground_truth_value: Brief
     prediction_value: Brief
+    sure: bool
     reason: Text
 
 
 class Accuracy(_Result):
     correct: bool
     """Nothing is wrong, missed or invented."""
+    sure: bool
+    """False where `correct` is in doubt."""
     precision: Share | None
     recall: Share | None
     f1: Share | None

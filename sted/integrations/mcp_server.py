@@ -97,8 +97,8 @@ class _Tools:
     ) -> results.Consistency:
         """Measure how often repeated runs of a prompt agree, and find the fields to blame.
 
-        An output is a JSON value or a model's raw reply. One with no usable answer agrees with
-        nothing.
+        An output is a JSON value, a model's raw reply or an agent's messages. One with no usable
+        answer agrees with nothing.
         """
         by_prompt = runs if isinstance(runs, dict) else {"runs": runs}
         with self._call(rules) as (metric, warned):

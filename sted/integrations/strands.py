@@ -9,12 +9,15 @@ from typing import Any
 from sted.accuracy.bulk.totals import BulkResult, aggregate_from_comparisons
 from sted.accuracy.evaluation import EvalSpec
 from sted.accuracy.result import EvalResult
+from sted.agreement.gates import failed_gates
 from sted.agreement.measure import consistency
 from sted.errors import InputError, InvalidOutput
 from sted.extras import require
 from sted.metric.rules import RulesLike, as_rules
 from sted.metric.settings import Settings
+from sted.notes import Gravity, at_least
 from sted.render import phrases
+from sted.replies.failures import error_text, failed_call
 
 require("strands_evals", "strands")
 
@@ -143,7 +146,10 @@ class StructuredOutputSimilarity(Evaluator):
 
 
 class StructuredOutputReport(EvaluationReport):
-    """Give it to an `Experiment` as `report_cls`. Unreadable and crashed cases count as missed."""
+    """Give it to an `Experiment` as `report_cls`. Unreadable and crashed cases count as missed.
+
+    An outage fails its case, and `metrics` lists it apart from the figures.
+    """
 
     def model_post_init(self, _: Any) -> None:
         for at, case in enumerate(self.cases):
@@ -151,7 +157,7 @@ class StructuredOutputReport(EvaluationReport):
             if isinstance(name, _Name):
                 case["evaluator"] = str(name)
                 if not self.detailed_results[at]:
-                    failure = InvalidOutput("failed_call", self.reasons[at])
+                    failure = failed_call(self.reasons[at], reason=self.reasons[at])
                     expected = case.get("expected_output")
                     self.detailed_results[at] = name.evaluator._outputs(expected, failure)
 
@@ -224,21 +230,28 @@ class StructuredOutputConsistency(Evaluator):
             return [EvaluationOutput(score=0, test_pass=False, reason=reason)]
         answers = {"case": [_answer(run) for run in runs]}
         report = consistency(answers, self.rules, _settings(self.settings), text=self.text)
-        agreement = report.agreement or 0.0
-        parts = [f"agreement {phrases.figure(agreement, 2)} over {len(runs)} runs"]
+        agreement, answered = report.agreement, len(runs) - report.n_outages
+        parts = [f"agreement {phrases.figure(agreement, 2)} over {phrases.count(answered, 'run')}"]
+        if report.n_outages:
+            parts.append(f"{phrases.count(report.n_outages, 'outage')} left out")
+        if report.agreement_range and len(set(report.agreement_range)) > 1:
+            parts.append(f"{phrases.interval(report.agreement_range)} as unsure pairs fall")
+        parts += at_least(Gravity.UNSOUND, report.warnings)
         if report.invalid:
             kinds = ", ".join(f"{number} {kind}" for kind, number in report.invalid.items())
             parts.append(f"invalid: {kinds}")
         if report.fields:
             paths = map(phrases.path, list(report.fields)[:_MOST_FIELDS])
             parts.append(f"differs in {', '.join(paths)}")
-        names = "mean_validity", "mean_consistency", "intervals", "signature"
+        names = (
+            "mean_validity mean_consistency agreement_range conflict n_outages intervals signature"
+        )
         return [
             EvaluationOutput(
-                score=agreement,
-                test_pass=agreement >= self.min_agreement,
+                score=agreement or 0.0,
+                test_pass=not failed_gates([vars(report)], agreement=self.min_agreement),
                 reason="; ".join(parts),
-                metadata={name: getattr(report, name) for name in names},
+                metadata={name: getattr(report, name) for name in names.split()},
             )
         ]
 
@@ -256,7 +269,7 @@ def enveloped(task: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def repeated(task: Callable[[Any], Any], runs: int = 5) -> Callable[[Any], Any]:
-    """A task that lists the outputs of `runs` calls of `task`; one that raises is invalid."""
+    """A task that lists the outputs of `runs` calls of `task`; one that raises gives an error."""
     if not isinstance(runs, int) or runs < 2:
         raise InputError(f"runs must be 2 or more, not {runs!r}")
 
@@ -293,8 +306,8 @@ def _run(returned: Any) -> Any:
 
 
 def _failed(error: Exception) -> dict[str, str]:
-    """An error object, which reads as an invalid run and, unlike an exception, can be saved."""
-    return {"error": f"{type(error).__name__}: {error}"}
+    """An error object, which reads as a failed run and, unlike an exception, can be saved."""
+    return {"error": error_text(error)}
 
 
 def _answer(output: Any) -> Any:

@@ -15,15 +15,18 @@ from inspect_ai.solver import solver  # noqa: E402
 
 from sted.integrations.inspect import agreement, consistency  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 A, B = '{"total": 12, "at": 1}', '{"total": 13, "at": 2}'
 BEFORE, AFTER = "an error before the reply", "an error after the reply"
+OUTAGE = "Error code: 429"
 
 
 @solver
 def scripted(script):
     async def solve(state, generate):
         reply = script[state.input][state.epoch - 1]
-        if reply == BEFORE:
+        if reply in (BEFORE, OUTAGE):
             raise RuntimeError(reply)
         if isinstance(reply, str):
             reply = ModelOutput.from_content("mockllm/model", A if reply == AFTER else reply)
@@ -81,6 +84,22 @@ def test_an_epoch_that_errored_is_invalid_even_if_all_of_a_samples_did(run, scor
         log, consistency(), epochs_reducer=agreement(), action="overwrite", display="none"
     )
     assert figure(rescored) == pytest.approx(1 / 3 / 3)
+
+
+@pytest.mark.parametrize("score_on_error", [False, True])
+def test_an_outage_is_left_out_and_counted(run, score_on_error):
+    script = {"a": [A, A, OUTAGE], "b": [OUTAGE] * 3, "c": [A, OUTAGE, BEFORE]}
+    log = run(script, score_on_error=score_on_error)
+    assert figure(log) == sted.consistency(log.location).agreement == 0.5
+    assert log.results.scores[-1].metrics["outages"].value == 5
+    counted = run(script, consistency(count_outages=True), score_on_error=score_on_error)
+    assert figure(counted) == pytest.approx(1 / 3 / 3)
+
+
+def test_members_of_the_schemas_closed_set_differ(run):
+    script, lexical = {"a": ['"N/A"', '"unknown"']}, agreement(settings=sted.Settings.lexical())
+    assert figure(run(script, reducer=lexical)) == 1
+    assert figure(run(script, consistency(schema={"enum": ["N/A", "unknown"]}), lexical)) == 0
 
 
 def test_samples_outside_a_limit_do_not_count(run):

@@ -11,6 +11,8 @@ mcp = pytest.importorskip("mcp")
 
 from anyio.from_thread import start_blocking_portal  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
@@ -97,7 +99,13 @@ def test_consistency_over_several_prompts_and_with_too_few_runs(call):
     assert found["agreement"] == 0.5 and found["interval"][0] < 0.5 < found["interval"][1]
     assert [each["prompt"] for each in found["worst_prompts"]] == ["shaky"]
     found = call("consistency", runs={"once": [[1]], "never": []})
-    assert found["agreement"] is None and "no runs, such as 'never': 1" in found["warnings"][-1]
+    assert found["agreement"] is None
+    assert any("no runs, such as 'never': 1" in each for each in found["warnings"])
+
+
+def test_consistency_leaves_an_outage_out(call):
+    found = call("consistency", runs=[[1], [1], {"error": {"code": 429}}])
+    assert (found["agreement"], found["n_outages"], found["conflict"]) == (1, 1, 0)
 
 
 def test_consensus_votes_field_by_field(call):

@@ -125,6 +125,8 @@ def test_an_experiment_is_saved_and_loaded(tmp_path):
         ([RECORD, RECORD, {**RECORD, "total_weight": 1}], 1 / 3, "differs in /total_weight"),
         ([RECORD, RECORD, RuntimeError("boom")], 1 / 3, "invalid: 1"),
         ([RuntimeError("boom")] * 3, 0, "invalid: 3"),
+        ([RECORD, RECORD, RuntimeError("Error code: 429")], 1, "over 2 runs; 1 outage left out"),
+        ([RECORD, *[RuntimeError("Error code: 429")] * 2], 0, "2 outages left out"),
         ([None] * 3, 0, "invalid: 3"),
     ],
 )
