@@ -55,7 +55,7 @@ def mark_prompts(
     prompts: Sequence[PromptRuns], job: Job, engine: Engine, by_field: bool
 ) -> list[Marks]:
     """In a group that has rewards they alone decide: `expected` may leave out harmless steps."""
-    shape = None if isinstance(job.reading.schema, bool | None) else shape_of(job.reading.schema)
+    shape = None if isinstance(job.schema, bool | None) else shape_of(job.schema)
     distinct: dict[Hashable, Sides] = {}
 
     def key_of(run: Run) -> Hashable:

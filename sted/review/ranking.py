@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Unpack
 
 from sted.agreement.correctness import mark_prompts
 from sted.agreement.dispatch import batches
-from sted.agreement.job import Job, read_prompt
+from sted.agreement.job import Job, read_prompt, surveyed
 from sted.agreement.measure import Options, Progress, plan_job
 from sted.agreement.pairs import Outcomes, pairs_of
 from sted.logs.grouping import group_runs
@@ -67,7 +67,8 @@ def find_doubts(
     first: dict[tuple[str, ...], tuple[_Open, str]] = {}
     stakes: dict[tuple[str, ...], float] = {}
     n_prompts = 0
-    for batch in batches(group_runs(job.survey.watch(runs), notes), len):
+    runs, job = surveyed(runs, job)
+    for batch in batches(group_runs(runs, notes), len):
         for prompt_id, match, stake in _stakes(batch, job):
             found = {each.texts: each for each in _open_pairs(match, "")}
             for texts, each in found.items():

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, Field, create_model
 from pytest import approx
@@ -104,7 +104,7 @@ def python_verdicts(reference, prediction, rules=None, **schema):
 
 @pytest.mark.slow
 @given(documents(), RULES, JSON_SCHEMAS | models(), st.booleans())
-@settings(max_examples=150)
+@settings(max_examples=150, phases=[Phase.generate])  # shrinking would take minutes
 def test_the_python_doors_agree(sides, rules, schema, as_instances):
     if isinstance(schema, type) and as_instances:
         python_verdicts(*map(schema.model_validate, sides), rules)
@@ -114,7 +114,7 @@ def test_the_python_doors_agree(sides, rules, schema, as_instances):
 
 @pytest.mark.slow
 @given(documents(), FILE_RULES, JSON_SCHEMAS)
-@settings(max_examples=30)
+@settings(max_examples=30, phases=[Phase.generate])
 def test_the_commands_agree_with_python(tmp_path_factory, sides, rules, schema):
     folder, (reference, prediction) = tmp_path_factory.mktemp("doors"), sides
 
@@ -137,7 +137,7 @@ def test_the_commands_agree_with_python(tmp_path_factory, sides, rules, schema):
         run("consistency", after)["groups"][0],
         run("ab", log("before.jsonl", reference, json.dumps(reference)), after)["after"],
     ):
-        assert (group["accuracy"], group["f1"]) == approx((result.correct, result.f1))
+        assert (group["accuracy"], group["f1"]) == approx((int(result.correct), result.f1))
     if not schema:
         assert run("compare", *map(json.dumps, sides))["same"] == result.correct
 

@@ -104,7 +104,9 @@ def test_a_gate_that_cant_tell_fails(command, pairs, rules, reason):
 def test_a_bare_reference_is_graded_against_the_only_field(reference, output, right):
     how = {"rules": {"/reasoning": "ignore"}, "settings": LEXICAL}
     assert sted.evaluate(reference, output, **how).correct == right
-    assert sted.consistency({"p": [output] * 2}, references={"p": reference}, **how).accuracy == right
+    assert (
+        sted.consistency({"p": [output] * 2}, references={"p": reference}, **how).accuracy == right
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +122,9 @@ def test_a_bare_reference_is_graded_against_the_only_field(reference, output, ri
 def test_contains_holds_one_way(reference, output, right):
     how = {"rules": {"": "contains"}, "settings": LEXICAL}
     assert sted.evaluate(reference, output, **how).correct == right
-    assert sted.consistency({"p": [output] * 2}, references={"p": reference}, **how).accuracy == right
+    assert (
+        sted.consistency({"p": [output] * 2}, references={"p": reference}, **how).accuracy == right
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from sted.accuracy.grading.grades import Grade, Marker
 from sted.accuracy.grading.outcomes import Mistake, leaf_counts, mistakes
 from sted.accuracy.grading.references import first_option, read_prediction, read_reference
 from sted.errors import InputError, InvalidOutput
+from sted.logs.outputs import as_referenced
 from sted.logs.reading import Reading
 from sted.logs.run import Run
 from sted.metric.align.engine import Engine
@@ -76,6 +77,7 @@ def read_sides(run: Run, reading: Reading, shape: Shape | None, *, strict: bool)
         # Coercion would hide the retyped values that strict is there to show.
         return conform(plain, shape, validates=not strict)
 
+    run = as_referenced(run)
     try:
         reference = as_declared(read_reference(run.expected, reading), run.expected)
     except InputError as error:

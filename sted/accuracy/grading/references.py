@@ -27,7 +27,7 @@ def read_reference(reference: Any, reading: Reading) -> Any:
             reference = reference.lstrip("\ufeff").strip()
             syntax = "json" if reference.startswith(("{", "[")) else reading.reply
             if not (reading.text or _is_plain_text(reference, syntax)):
-                reference = parse(reference, lenient=True)
+                reference = parse(reference, lenient=True, reply=syntax)
         return _with_choices(to_plain(reference), "")
     except InvalidOutput as error:
         raise InputError(f"the reference can't be read: {error.reason}") from None
@@ -39,7 +39,7 @@ def read_prediction(run: Run, reading: Reading, reference: Any) -> Any:
     Raises:
         InvalidOutput: The run holds no usable answer.
     """
-    is_bare = not isinstance(first_option(reference), dict | list)
+    is_bare = not (reading.text or isinstance(first_option(reference), dict | list))
     if is_bare and isinstance(run.output, str) and _is_plain_text(run.output, reading.reply):
         reading = dataclasses.replace(reading, text=True, reply="json")
     return read_answer(dataclasses.replace(run, expected=first_option(reference)), reading)
@@ -70,7 +70,7 @@ def _is_plain_text(text: str, syntax: str) -> bool:
     if syntax == "json" and " " in text and not (starts_as_json or _OBJECT.search(text)):
         return True
     try:
-        parse(text, lenient=True)
+        parse(text, lenient=True, reply=syntax)
     except InvalidOutput as error:
         return error.kind == "no_json"
     return False
