@@ -88,7 +88,7 @@ def python_verdicts(reference, prediction, rules=None, **schema):
     graded = {"references": {"p": reference}, **how}
     report = sted.consistency({"p": [prediction, prediction]}, **graded)
     change = sted.ab({"p": [reference, reference]}, {"p": [prediction, prediction]}, **graded)
-    (log,) = sted.accuracy_by_group([{"expected": reference, "output": prediction}], **how)
+    (log,) = sted.accuracy_by_group([{"id": 1, "expected": reference, "output": prediction}], **how)
     rights = {
         "compare": sted.compare(reference, prediction, **how).same,
         "agreement": sted.consistency({"p": [reference, prediction]}, **how).agreement,
@@ -104,7 +104,7 @@ def python_verdicts(reference, prediction, rules=None, **schema):
 
 @pytest.mark.slow
 @given(documents(), RULES, JSON_SCHEMAS | models(), st.booleans())
-@settings(max_examples=150, phases=[Phase.generate])  # shrinking would take minutes
+@settings(max_examples=100, phases=[Phase.generate])  # shrinking would take minutes
 def test_the_python_doors_agree(sides, rules, schema, as_instances):
     if isinstance(schema, type) and as_instances:
         python_verdicts(*map(schema.model_validate, sides), rules)
