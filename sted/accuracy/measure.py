@@ -11,11 +11,11 @@ from sted.accuracy.counts import Counts, total
 from sted.accuracy.evaluation import EvalSpec
 from sted.accuracy.grading.misfits import Fit, fit_of, lone_fields, shape_note
 from sted.accuracy.grading.outcomes import Mistake
-from sted.accuracy.labelled import read_joined, read_labelled
 from sted.accuracy.policy import Policy
 from sted.accuracy.report import AccuracyReport, AccuracyReports, GradedField, GradedOutput
 from sted.accuracy.result import EvalResult
 from sted.errors import InputError, Outage
+from sted.logs.labelled import read_joined, read_labelled
 from sted.logs.options import LogOptions
 from sted.logs.reading import Reading
 from sted.logs.run import ABSENT, Group, Run

@@ -95,6 +95,20 @@ class PromptSummary(_Part):
     n_answers: int
 
 
+class Agent(_Part):
+    """The chances that two runs of an agent are the same, at each level."""
+
+    actions: Share | None
+    """In the calls that change something and succeeded: the figure to go by."""
+    answer: Share | None
+    route: Share | None
+    """In their tools, in order."""
+    read_only: Annotated[list[Text], AfterValidator(_first)]
+    """The tools taken only to read; a rule such as {"/get_*": "read_only"} changes that."""
+    n_idle: int
+    """Runs that did nothing, and so agree with each other."""
+
+
 class Consistency(_Result):
     agreement: Share | None
     """The chance that two runs of a prompt are both valid and the same; null without two runs."""
@@ -104,6 +118,7 @@ class Consistency(_Result):
     """Agreement with the unsure pairs counted as different, and as the same."""
     conflict: Share | None
     """The chance that two valid runs contradict each other, and don't merely differ in detail."""
+    agent: Agent | None
     exact_agreement: Share | None
     mean_validity: Share
     mean_consistency: Share | None

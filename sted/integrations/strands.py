@@ -236,6 +236,8 @@ class StructuredOutputConsistency(Evaluator):
             parts.append(f"{phrases.count(report.n_outages, 'outage')} left out")
         if report.agreement_range and len(set(report.agreement_range)) > 1:
             parts.append(f"{phrases.interval(report.agreement_range)} as unsure pairs fall")
+        if report.agent:
+            parts.append(f"actions {phrases.figure(report.agent.actions, 2)}")
         parts += at_least(Gravity.UNSOUND, report.warnings)
         if report.invalid:
             kinds = ", ".join(f"{number} {kind}" for kind, number in report.invalid.items())

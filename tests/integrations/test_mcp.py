@@ -103,6 +103,20 @@ def test_consistency_over_several_prompts_and_with_too_few_runs(call):
     assert any("no runs, such as 'never': 1" in each for each in found["warnings"])
 
 
+def test_consistency_of_an_agents_messages(call):
+    def messages(*tools):
+        calls = [{"id": t, "function": {"name": t, "arguments": "{}"}} for t in tools]
+        return [
+            {"role": "user", "content": "Refund me."},
+            {"role": "assistant", "tool_calls": calls},
+            *({"role": "tool", "tool_call_id": tool, "content": "ok"} for tool in tools),
+            {"role": "assistant", "content": "Done."},
+        ]
+
+    agent = call("consistency", runs=[messages("get_order", "refund"), messages("refund")])["agent"]
+    assert (agent["actions"], agent["route"], agent["read_only"]) == (1, 0, ["get_order"])
+
+
 def test_consistency_leaves_an_outage_out(call):
     found = call("consistency", runs=[[1], [1], {"error": {"code": 429}}])
     assert (found["agreement"], found["n_outages"], found["conflict"]) == (1, 1, 0)
