@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import matplotlib
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -18,13 +17,14 @@ from .style import (
     metric_look,
     panels,
     short_name,
+    title,
 )
 
 Reader = Callable[[str], pd.DataFrame]
 Figures = Iterator[tuple[str, Figure]]
 
 _UNIT = (-0.03, 1.03)
-_NAMES = dict.fromkeys(("metric", "set", "kind", "task", "model", "level"), str)
+_NAMES = dict.fromkeys(("metric", "set", "kind", "task", "model", "level", "signal"), str)
 
 
 def figures_of(study: str, tables: Path) -> dict[str, Figure]:
@@ -59,11 +59,11 @@ def _variations(read: Reader) -> Figures:
         "semantic": "Meaning changed (lower is better)",
     }
     figure, (row,) = panels(1, 3, 2.7, sharey=True)
-    for axes, (variation, title) in zip(row, titles.items(), strict=True):
+    for axes, (variation, heading) in zip(row, titles.items(), strict=True):
         for at, name in enumerate(names):
             rows = curves[(curves["metric"] == name) & (curves["variation"] == variation)]
             band(axes, rows, "ratio", zorder=2 + len(names) - at, **metric_look(name, names))
-        axes.set(title=title, xlabel="Ratio of edits applied", ylim=_UNIT, xlim=(0.05, 1.05))
+        axes.set(title=heading, xlabel="Ratio of edits applied", ylim=_UNIT, xlim=(0.05, 1.05))
     row[0].set_ylabel("Mean similarity")
     legend(figure, row[0], 4)
     yield "curves", figure
@@ -74,17 +74,17 @@ def _variations(read: Reader) -> Figures:
         "nested": "Nested\n(lower is better)",
     }
     figure, (row,) = panels(1, 3, 0.8 + 0.15 * len(names), sharey=True)
-    for axes, (variation, title) in zip(row, titles.items(), strict=True):
+    for axes, (variation, heading) in zip(row, titles.items(), strict=True):
         for at, name in enumerate(names):
             rows = summary[(summary["metric"] == name) & (summary["figure"] == variation)]
             dots(axes, rows, [at], **metric_look(name, names))
-        axes.set(title=title, xlabel="Mean similarity", xlim=_UNIT)
+        axes.set(title=heading, xlabel="Mean similarity", xlim=_UNIT)
     _name_rows(row[0], [METRICS.get(name, name) for name in names])
     yield "structure", figure
 
 
 def _validity(read: Reader) -> Figures:
-    summary, kinds = _with_worst(read("summary")), _with_worst(read("kinds"))
+    summary, kinds = _with_worst(read("summary")), read("kinds")
     names, sets = list(summary["name"].unique()), list(summary["set"].unique())
     metrics = list(summary["metric"].unique())
     figure, (row,) = panels(1, len(sets), 0.7 + 0.14 * len(names), sharex=True, sharey=True)
@@ -92,13 +92,13 @@ def _validity(read: Reader) -> Figures:
         axes.axvline(0.5, color="#777777", lw=0.6, linestyle="--")
         for (name, metric), rows in summary[summary["set"] == set_name].groupby(["name", "metric"]):
             dots(axes, rows, [names.index(name)], **metric_look(metric, metrics))
-        axes.set(title=set_name, xlabel="AUROC")
+        axes.set(title=title(set_name), xlabel="AUROC")
     _name_rows(row[0], names)
     yield "auroc", figure
 
     for set_name, rows in kinds.groupby("set"):
         if (rows["kind"] != rows["label"]).any():
-            yield f"kinds_{set_name}", _heat_map(rows, names)
+            yield f"kinds_{set_name}", _by_kind(rows, summary[summary["set"] == set_name])
 
 
 def _with_worst(table: pd.DataFrame) -> pd.DataFrame:
@@ -108,23 +108,73 @@ def _with_worst(table: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(name=labels.where(rows["figure"] == "auroc", labels + " (worst)"))
 
 
-def _heat_map(rows: pd.DataFrame, names: list[str]) -> Figure:
-    grid = rows.pivot(index=["label", "kind"], columns="name", values="value")[names]
-    grid = pd.concat([grid.loc[[x]] for x in ("same", "changed", "broken") if x in grid.index])
-    figure, ((axes,),) = panels(1, 1, 1.1 + 0.135 * len(grid))
-    image = axes.imshow(grid, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
-    for (y, x), value in np.ndenumerate(grid.to_numpy()):
-        ink = "white" if abs(value - 0.5) > 0.3 else "black"
-        text = "" if np.isnan(value) else f"{value:.2f}"
-        axes.text(x, y, text, ha="center", va="center", color=ink, size=6)
-    labels = grid.index.get_level_values("label")
-    for y in np.flatnonzero(labels[1:] != labels[:-1]):
-        axes.axhline(y + 0.5, color="white", lw=2)
-    axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(grid)), [f"{label}: {kind}" for label, kind in grid.index])
-    axes.grid(False)
-    figure.colorbar(image, label="AUROC against the other class", aspect=35, pad=0.02)
+def _by_kind(rows: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    """The first metric beside the two best that aren't sted: verdicts if it has any, else AUROC."""
+    first = rows["metric"].iloc[0]
+    measure = "right" if "right" in set(rows.loc[rows["metric"] == first, "figure"]) else "auroc"
+    rows = rows[rows["figure"] == measure]
+    sted = summary.loc[summary["figure"] == "worst_auroc", "metric"]
+    rivals = summary[summary["metric"].isin(set(rows["metric"]) - {first, *sted})]
+    names = [first, *rivals.nlargest(2, "value")["metric"]]
+    sides = {
+        "The same facts": rows["label"] == "same",
+        "Changed or broken": rows["label"] != "same",
+    }
+    figure, (row,) = panels(1, 2, 0.9 + 0.19 * rows[rows["label"] != "same"]["kind"].nunique())
+    for axes, (heading, side) in zip(row, sides.items(), strict=True):
+        kinds = list(
+            rows[side].sort_values("label", ascending=False, kind="stable")["kind"].unique()
+        )
+        for at, name in enumerate(names):
+            own = rows[side & (rows["metric"] == name)]
+            dots(
+                axes,
+                own,
+                own["kind"].map(kinds.index) + 0.24 * (at - 1),
+                **look(at),
+                label=METRICS.get(name, name),
+            )
+        unit = "Share of right verdicts" if measure == "right" else "AUROC against the other class"
+        axes.set(title=heading, xlabel=unit, xlim=_UNIT)
+        _name_rows(axes, [kind.replace("-", " ") for kind in kinds])
+    legend(figure, row[0], 3)
     return figure
+
+
+def _prediction(read: Reader) -> Figures:
+    summary, coverage = read("summary"), read("coverage")
+    signals = sorted(summary["signal"].unique(), key=lambda signal: signal == "idle")
+    places = list(summary[["task", "level"]].drop_duplicates().itertuples(index=False))
+    headings = [title(task) + ",\nby field" * (level == "fields") for task, level in places]
+
+    def of(table: pd.DataFrame, place: tuple[str, str]) -> pd.DataFrame:
+        return table[(table["task"] == place[0]) & (table["level"] == place[1])]
+
+    figure, (row,) = panels(1, len(places), 1.0 + 0.2 * len(signals), sharex=True, sharey=True)
+    subsets = {"all": "all prompts", "active": "those on which most runs do something"}
+    for axes, place, heading in zip(row, places, headings, strict=True):
+        axes.axvline(0.5, color="#777777", lw=0.6, linestyle="--")
+        aurocs = of(summary, place).query("figure == 'auroc'")
+        for at, (subset, label) in enumerate(subsets.items()):
+            rows = aurocs[aurocs["prompts"] == subset]
+            heights = rows["signal"].map(signals.index) + 0.3 * (at - 0.5)
+            dots(axes, rows, heights, label=label, **look(at))
+        axes.set(title=heading, xlabel="AUROC", xlim=_UNIT)
+    _name_rows(row[0], list(map(title, signals)))
+    legend(figure, row[0], 2)
+    yield "auroc", figure
+
+    figure, (row,) = panels(1, len(places), 2.6, sharex=True)
+    lines = {}
+    for axes, place, heading in zip(row, places, headings, strict=True):
+        for signal, rows in of(coverage, place).query("prompts == 'all'").groupby("signal"):
+            style = look(signals.index(signal))
+            (lines[signal],) = axes.plot(rows["coverage"], rows["value"], ms=2, lw=0.9, **style)
+        axes.set(title=heading, xlabel="Coverage", xlim=_UNIT)
+    row[0].set_ylabel("Accuracy of what is answered")
+    handles = [lines[signal] for signal in signals]
+    figure.legend(handles, map(title, signals), loc="outside upper center", ncols=4)
+    yield "coverage", figure
 
 
 def _ablations(read: Reader) -> Figures:
@@ -143,11 +193,11 @@ def _ablations(read: Reader) -> Figures:
         ("pairs", "balanced_accuracy", "Labelled pairs", "Balanced accuracy"),
     ]
     figure, (row,) = panels(1, len(columns), 0.7 + 0.135 * len(arms), sharey=True)
-    for axes, (data, name, title, unit) in zip(row, columns, strict=True):
+    for axes, (data, name, heading, unit) in zip(row, columns, strict=True):
         chosen = summary[(summary["data"] == data) & (summary["figure"] == name)]
         for base, rows in chosen.groupby("base"):
             dots(axes, rows, rows["arm"].map(arms.index), **metric_look(base, []))
-        axes.set(title=title, xlabel=unit)
+        axes.set(title=heading, xlabel=unit)
         axes.locator_params(axis="x", nbins=3)
     _name_rows(row[0], arms)
     yield "settings", figure
@@ -175,12 +225,12 @@ def _temperature(read: Reader) -> Figures:
         height = 0.75 + 1.25 * len(tasks)
         figure, grid = panels(len(tasks), len(titles), height, sharex=True, sharey=True)
         for row, task in zip(grid, tasks, strict=True):
-            for axes, (name, title) in zip(row, titles.items(), strict=True):
+            for axes, (name, heading) in zip(row, titles.items(), strict=True):
                 chosen = summary[(summary["task"] == task) & (summary["figure"] == name)]
                 for model, rows in chosen.groupby("model"):
                     label = short_name(model) if short else model
                     band(axes, rows, "temperature", label=label, ms=2, **look(models.index(model)))
-                axes.set(title=title if task == tasks[0] else "", ylim=_UNIT)
+                axes.set(title=heading if task == tasks[0] else "", ylim=_UNIT)
             row[0].set_ylabel(f"Mean, {task} task")
         for axes in grid[-1]:
             axes.set_xlabel("Temperature")
@@ -191,13 +241,14 @@ def _temperature(read: Reader) -> Figures:
 def _logs(read: Reader) -> Figures:
     titles = {
         "mean_validity": "Validity",
-        "mean_consistency": "Mean similarity",
-        "exact_agreement": "Exact agreement",
+        "mean_consistency": "Similarity",
+        "exact_agreement": "Exact match",
         "agreement": "Agreement",
+        "conflict": "Conflict",
     }
     for metric, summary in read("summary").groupby("metric"):
-        warmth = summary["temperature"].map(lambda t: "" if pd.isna(t) else f", T = {t}")
-        summary = summary.assign(name=summary["model"] + warmth)
+        warmth = summary["temperature"].map(lambda t: "" if pd.isna(t) else f" at {t:g}")
+        summary = summary.assign(name=summary["model"].map(title) + warmth)
         # A task's heading takes a row of its own.
         lines = [
             (task, name)
@@ -205,12 +256,12 @@ def _logs(read: Reader) -> Figures:
             for name in ["", *rows["name"].unique()]
         ]
         figure, (row,) = panels(1, len(titles), 0.7 + 0.125 * len(lines), sharey=True)
-        for axes, (name, title) in zip(row, titles.items(), strict=True):
+        for axes, (name, heading) in zip(row, titles.items(), strict=True):
             for at, (task, rows) in enumerate(summary[summary["figure"] == name].groupby("task")):
                 dots(axes, rows, [lines.index((task, each)) for each in rows["name"]], **look(at))
-            axes.set(title=title, xlim=(-0.06, 1.06), xticks=[0, 0.5, 1])
+            axes.set(title=heading, xlim=(-0.06, 1.06), xticks=[0, 0.5, 1])
         figure.supxlabel("Mean over prompts", size=STYLE["font.size"], x=0.68)
-        _name_rows(row[0], [name or task for task, name in lines])
+        _name_rows(row[0], [name or title(task) for task, name in lines])
         for (_, name), label in zip(lines, row[0].get_yticklabels(), strict=True):
             label.set(size=6.5, weight="normal" if name else "bold")
         yield f"groups_{metric}", figure
@@ -227,4 +278,5 @@ _FIGURES: dict[str, Callable[[Reader], Figures]] = {
     "ablations": _ablations,
     "temperature": _temperature,
     "logs": _logs,
+    "prediction": _prediction,
 }

@@ -39,18 +39,69 @@ METRICS = {
     "anls_star": "ANLS*",
     "autoevals": "autoevals",
     "json_semantic_diff": "json-semantic-diff",
+    "exact": "==",
+    "normalised": "normalise, then ==",
+    "leaf_entailment": "entailment by leaf",
+    "stickler": "Stickler",
+    "text_entailment": "entailment of whole texts",
+    "llm_judge": "LLM as judge",
+}
+# What the published data's identifiers stand for.
+_TITLES = {
+    "abstracts_temperature": "Five fields from an abstract",
+    "frameworks_ner": "Named entities",
+    "pm25_studies": "Results of studies",
+    "tau_airline_gpt4o": "Airline agent's calls",
+    "gpt-4o-airline": "Airline agent",
+    "finance_agents": "Finance agents",
+    "multiple_choice": "Multiple choice",
+    "stsb": "STS-B",
+    "paws": "PAWS",
+    "deepseek-chat": "DeepSeek Chat",
+    "gemma2_9b": "Gemma 2 9B",
+    "gpt-4": "GPT-4",
+    "gpt-4o": "GPT-4o",
+    "llama3_8b": "Llama 3 8B",
+    "llama3-8b": "Llama 3 8B",
+    "llama3_8b_chat": "Llama 3 8B, chat",
+    "together_llama3_8b": "Llama 3 8B, on Together",
+    "mistral_7b": "Mistral 7B",
+    "sonar": "Sonar",
+    "sonnet-4-5": "Claude Sonnet 4.5",
+    "claude-sonnet-4-5": "Claude Sonnet 4.5",
+    "gemini-2.5-pro": "Gemini 2.5 Pro",
+    "gpt-4o-mini-2024-07-18": "GPT-4o mini",
+    "unsloth": "",
+    "llama-3-8b-Instruct-bnb-4bit": "Llama 3 8B",
+    "VanillaOpenAI": "no framework",
+    "default": "sted's agreement",
+    "lexical": "sted's agreement, lexical",
+    "default similarity": "sted's mean similarity",
+    "default conflict": "sted's conflict",
+    "default actions": "sted's actions",
+    "default route_likeness": "route likeness",
+    "text_entailment entropy": "semantic entropy",
+    "idle": "control: does nothing",
 }
 
 
 def look(number: int) -> dict[str, Any]:
-    at = number % len(_COLOURS)
-    return {"color": f"#{_COLOURS[at]}", "marker": _MARKERS[at]}
+    rounds, at = divmod(number, len(_COLOURS))  # each round pairs the colours with other markers
+    return {"color": f"#{_COLOURS[at]}", "marker": _MARKERS[(at + 3 * rounds) % len(_MARKERS)]}
 
 
 def metric_look(name: str, names: list[str]) -> dict[str, Any]:
     """A metric's colour, marker and label, which are the same in every figure."""
     number = list(dict.fromkeys([*METRICS, *names])).index(name)
     return look(number) | {"label": METRICS.get(name, name)}
+
+
+def title(name: str) -> str:
+    """A task, model or signal as a reader knows it; each part of a path by itself."""
+    parts = (
+        _TITLES.get(part, METRICS.get(part, part.replace("_", " "))) for part in name.split("/")
+    )
+    return ", ".join(filter(None, parts))
 
 
 def short_name(model: str) -> str:

@@ -8,6 +8,7 @@ import pytest
 from omegaconf import OmegaConf
 
 import sted
+from experiments.building import build_study
 from experiments.run import CONFIGS, compose
 
 
@@ -27,9 +28,9 @@ def test_a_size_is_valid(name):
     assert 1.0 in hydra.utils.instantiate(compose(f"size={name}").size, _convert_="all").ratios
 
 
+@pytest.mark.slow
 def test_every_metric_is_built_and_has_a_signature_of_its_own():
-    config = compose(f"metric=[{','.join(options('metric'))}]")
-    metrics = hydra.utils.instantiate(config.metric, _convert_="all")
+    metrics = build_study(compose(f"metric=[{','.join(options('metric'))}]")).keywords["metrics"]
     assert sorted(metrics) == options("metric")
     assert len({metric.signature for metric in metrics.values()}) == len(metrics)
 
@@ -68,6 +69,7 @@ def command(root, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_command_needs_no_experiment_and_fills_its_run_folder(command, tmp_path):
     done = command()
     assert done.returncode == 0, done.stderr
@@ -77,6 +79,7 @@ def test_the_command_needs_no_experiment_and_fills_its_run_folder(command, tmp_p
     assert "${" not in (folder / "config.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_a_sweep_runs_through_submitit(command, tmp_path):
     sweep = ["--multirun", "hydra/launcher=submitit_local", f"hydra.sweep.dir={tmp_path}/sweep"]
     done = command(*sweep, "experiment=axioms", "metric=lexical,deepdiff")
@@ -85,6 +88,14 @@ def test_a_sweep_runs_through_submitit(command, tmp_path):
     assert [set(table["metric"]) for table in tables] == [{"lexical"}, {"deepdiff"}]
 
 
+@pytest.mark.slow
 def test_the_command_gives_bad_input_one_line(command):
     done = command("experiment=logs", "dataset.logs=nowhere")
     assert (done.returncode, done.stderr) == (2, "Error: there is no file nowhere\n")
+
+
+@pytest.mark.slow
+def test_an_empty_result_says_why(command, tmp_path):
+    (tmp_path / "prose.jsonl").write_text('{"prompt": "a", "output": "Hi."}\n')
+    done = command("experiment=logs", "metric=lexical", f"dataset.logs={tmp_path}/prose.jsonl")
+    assert "no prompt has two runs" in done.stdout and "no JSON was found" in done.stdout

@@ -10,6 +10,8 @@ from omegaconf import OmegaConf
 from experiments import paper, reproduce
 from experiments.run import compose
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_paper_builds_and_refuses_results_that_contradict_it(tmp_path, monkeypatch):
     folder = tmp_path / "paper"
@@ -34,6 +36,7 @@ def test_no_result_is_typed_in_the_paper():
 @pytest.mark.parametrize("name", reproduce.RESULTS)
 def test_a_committed_result_has_the_config_that_reproduces_it(name, monkeypatch):
     monkeypatch.delenv("STED_DATA", raising=False)
+    monkeypatch.chdir(paper.PAPER.parent)
     config = OmegaConf.to_container(compose(*reproduce.RESULTS[name][0]), resolve=True)
     assert OmegaConf.load(paper.PAPER / "results" / name / "config.yaml").study == config["study"]
 

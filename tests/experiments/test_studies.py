@@ -24,6 +24,7 @@ def drawn(tmp_path):
     return lambda study: set(figures_of(study, tmp_path / "run"))
 
 
+@pytest.mark.slow
 def test_variations(experiment, drawn):
     tables = experiment("variations")
     scores, summary = tables["scores"], tables["summary"]
@@ -41,11 +42,14 @@ def test_variations(experiment, drawn):
     assert edits["semantic_matched"] == edits["expression"] < edits["semantic"]
     assert value(summary, metric="ted", figure="meaning_auroc") == 0.5
     assert 0.8 < value(summary, metric="bertscore", figure="semantic") < 1
-    met = tables["targets"].query("figure == 'gap'").set_index("metric")["met"]
-    assert met["default"] and not met["paper"]
+    assert value(summary, metric="default", figure="gap") > value(
+        summary, metric="paper", figure="gap"
+    )
+    assert 0 < value(summary, metric="default", figure="value_called_same") <= 1
     assert drawn("variations") == {"curves", "structure"}
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_results(experiment):
     first, again, other = (
         experiment("variations", "metric=deepdiff", "size.documents=6", f"seed={seed}")["curves"]
@@ -54,6 +58,7 @@ def test_a_seed_fixes_the_results(experiment):
     assert first.equals(again) and not first.equals(other)
 
 
+@pytest.mark.slow
 def test_variations_of_documents_that_lack_a_kind_are_undefined(experiment, drawn, tmp_path):
     path = tmp_path / "mine.json"
     path.write_text('{"user": {"name": "Ann"}, "n": 1}')
@@ -64,6 +69,7 @@ def test_variations_of_documents_that_lack_a_kind_are_undefined(experiment, draw
     assert "structure" in drawn("variations")
 
 
+@pytest.mark.slow
 def test_validity(experiment, drawn):
     tables = experiment("validity", "dataset.pairs=[datasets/pairs/pairs.jsonl]")
     direct = score_pairs(load_pairs("datasets/pairs/pairs.jsonl")[:12], sted.Settings.paper())
@@ -74,10 +80,11 @@ def test_validity(experiment, drawn):
         found = value(tables["summary"], metric="paper", figure=figure)
         assert found == pytest.approx(expected, abs=1e-5)
     kinds = tables["kinds"].query("figure == 'auroc'")
-    assert kinds.groupby("metric")["pairs"].sum().tolist() == [12] * 11
+    assert kinds.groupby("metric")["pairs"].sum().tolist() == [12] * 15
     assert drawn("validity") == {"auroc", "kinds_pairs"}
 
 
+@pytest.mark.slow
 def test_ablations(experiment, drawn):
     tables = experiment("ablations", "study.other_embedders=[lexical]")
     gaps = [value(tables["summary"], factor="w", level=w, figure="gap") for w in ("0.3", "0.7")]
@@ -90,6 +97,7 @@ def test_ablations(experiment, drawn):
     assert drawn("ablations") == {"settings", "alpha"}
 
 
+@pytest.mark.slow
 def test_axioms(experiment):
     summary = experiment("axioms")["summary"].set_index(["metric", "pool"])
     assert summary.loc["paper", "random"][["pairs", "triangles"]].tolist() == [15, 60]
@@ -115,6 +123,7 @@ def test_axioms_find_what_is_known(distance, asymmetric, violated, root, tmp_pat
     assert (found["asymmetric"] > 0, found["violations"] > 0) == (asymmetric, violated)
 
 
+@pytest.mark.slow
 def test_temperature_reads_the_recorded_runs(experiment, drawn, tmp_path):
     tables = experiment("temperature")
     assert tables["groups"]["runs"].tolist() == [2 * 3] * (2 * 2 * 2)
@@ -123,6 +132,7 @@ def test_temperature_reads_the_recorded_runs(experiment, drawn, tmp_path):
 
 
 @pytest.mark.parametrize("model", ["openai", "server", "bedrock"])
+@pytest.mark.slow
 def test_temperature_samples_a_service_and_resumes(experiment, model):
     def respond(request):
         warm = request.body.get("inferenceConfig", request.body)["temperature"]
@@ -142,6 +152,7 @@ def test_temperature_samples_a_service_and_resumes(experiment, model):
     assert fewer["groups"]["runs"].tolist() == [4] * 4
 
 
+@pytest.mark.slow
 def test_failed_calls_are_counted(experiment):
     def respond(request):
         return chat_error(500, "down") if request.number == 5 else good(request)
@@ -152,6 +163,7 @@ def test_failed_calls_are_counted(experiment):
     assert groups["invalid_kinds"].dropna().tolist() == ["failed_call 1"]
 
 
+@pytest.mark.slow
 def test_logs_keeps_files_apart_and_names_their_sources(experiment, drawn, tmp_path):
     folder = tmp_path / "logs"
     folder.mkdir()
@@ -170,7 +182,6 @@ def test_logs_keeps_files_apart_and_names_their_sources(experiment, drawn, tmp_p
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["logs", "metric=deepdiff"], "agreement needs verdicts"),
         (["logs", "dataset=pairs"], "doesn't fit this experiment"),
         (["logs", "dataset.logs=configs/model/nothing"], "there is no file"),
         (["validity", "metric=ted", "dataset.pairs=nothing.jsonl"], "there is no file"),

@@ -64,6 +64,7 @@ def test_no_module_hides_a_public_name():
         ),
     ],
 )
+@pytest.mark.slow
 def test_nothing_heavy_loads_unasked(code, unwanted):
     script = f"{code}; import sys; print(*sys.modules)"
     loaded = subprocess.run(

@@ -2,12 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import venv
 import zipfile
 
 import pytest
+
+TOOLKIT = ("experiments", "configs", "datasets")
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +26,9 @@ def wheel(root, tmp_path_factory):
 def test_the_wheel_holds_all_of_sted_and_nothing_else(root, wheel):
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     files = [path for path in root.glob("sted/**/*") if path.is_file() and path.suffix != ".pyc"]
-    assert names == {path.relative_to(root).as_posix() for path in files}
+    toolkit = {name for name in names if name.split("/")[1] in TOOLKIT}
+    assert names - toolkit == {path.relative_to(root).as_posix() for path in files}
+    assert all(name.startswith("sted/") for name in names)
     assert "sted/py.typed" in names
 
 
@@ -47,3 +54,27 @@ def test_the_main_job_in_a_new_environment(root, wheel, tmp_path):
     missing = run("mcp")
     assert (missing.returncode, missing.stderr.count("\n")) == (2, 1)
     assert '".[mcp]"' in missing.stderr
+
+
+def test_the_toolkit_runs_from_the_wheel(wheel, tmp_path):
+    """With this environment's libraries, and the wheel's `sted` ahead of the clone's."""
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    (tmp_path / "log.json").write_text(json.dumps({"p": [[1], [1], [20]]}))
+    (tmp_path / "mine.py").write_text("def alike(left, right):\n    return 1\n")
+    # Any import of the clone's toolkit would fail.
+    (tmp_path / "experiments.py").write_text("raise ImportError")
+
+    def run(*words):
+        command = [sys.executable, "-m", "sted", "experiment", *words]
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    assert "gap" in run("size=tiny")
+    assert re.search(
+        r"mine .* 1\.000",
+        run("experiment=logs", "dataset.logs=log.json", "+metric.mine=mine.alike"),
+    )
