@@ -18,6 +18,7 @@ from sted.logs.grouping import group_runs
 from sted.logs.read import LogOptions, read_log
 from sted.logs.reading import Reading
 from sted.logs.run import Group, Run
+from sted.logs.sources import as_log
 from sted.metric.comparison import signature_of
 from sted.metric.rules import RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
@@ -81,7 +82,7 @@ def consistency(
     """
     job, log = plan_job(rules, settings, options)
     notes: list[Note] = []
-    read = _one_group(read_log(runs, log, notes=notes))
+    read = _one_group(read_log(as_log(runs, log), log, notes=notes))
     (report,) = measure(read, job, notes, workers=workers, executor=executor)
     warn_of(report.warnings, notes)
     return dataclasses.replace(
@@ -101,7 +102,7 @@ def consistency_by_group(
     """`consistency` for each model and temperature of a log, or each value of the columns `by`."""
     job, log = plan_job(rules, settings, options)
     notes: list[Note] = []
-    read = read_log(runs, log, notes=notes)
+    read = read_log(as_log(runs, log), log, notes=notes)
     reports = measure(read, job, notes, workers=workers, executor=executor)
     warn_of(*(report.warnings for report in reports), notes)
     return reports

@@ -117,6 +117,15 @@ def test_mending_a_broken_baseline_passes():
     assert gate("ab", saying(rows, ERROR), saying(rows, ERROR)).exit_code == 1
 
 
+def test_an_after_that_is_a_copy_of_before_fails():
+    def batch(name):
+        return [row | {"response_id": f"{name}-{at}"} for at, row in enumerate(sound(8, 2, 0))]
+
+    assert gate("ab", batch("a"), batch("b")).exit_code == 0
+    assert "before's own" in gate("ab", batch("a"), batch("a")).stderr
+    assert gate("consistency", batch("a") * 2).exit_code == 1
+
+
 def test_an_after_without_befores_rewards_fails():
     rows = sound(8, 2, 0)
     result = gate("ab", [row | {"reward": 1} for row in rows], rows)

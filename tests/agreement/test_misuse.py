@@ -68,11 +68,12 @@ def test_a_generator_that_refills_one_object_does_not_agree_with_itself():
         assert_consistent(runs(), settings=LEXICAL)
 
 
-def test_a_list_of_replies_is_told_how_to_be_given():
-    with pytest.raises(sted.InputError, match="one prompt's runs as"):
-        sted.consistency(['{"n": 1}', '{"n": 2}'])
+def test_a_list_is_one_prompts_runs():
+    runs = ['{"n": 1}', '{"n": 2}', {"n": 1}]
+    assert sted.consistency(runs, settings=LEXICAL).agreement == 1 / 3
 
 
+@pytest.mark.slow
 def test_workers_and_classes_that_cannot_be_pickled():
     class Local(pydantic.BaseModel):
         n: int

@@ -39,16 +39,19 @@ def figures(report):
     return kept, report["intervals"], report["pass_k"], fields
 
 
+@pytest.mark.slow
 def test_workers(rows, alone):
     assert sted.consistency(rows, settings=LEXICAL, workers=2).to_dict() == alone
 
 
+@pytest.mark.slow
 def test_scattered_runs_sorted_on_disk(rows, alone, monkeypatch):
     monkeypatch.setattr("sted.logs.grouping.RUNS_IN_MEMORY", 100)
     shuffled = random.Random(0).sample(rows, len(rows))
     assert figures(sted.consistency(shuffled, settings=LEXICAL).to_dict()) == figures(alone)
 
 
+@pytest.mark.slow
 def test_past_the_memory_bound_the_worst_prompts_keep_their_details(rows, alone, monkeypatch):
     monkeypatch.setattr("sted.agreement.totals.MOST_DETAIL", 2000)
     report = sted.consistency(rows, settings=LEXICAL)
@@ -59,6 +62,7 @@ def test_past_the_memory_bound_the_worst_prompts_keep_their_details(rows, alone,
     assert "to bound memory" in report.warnings[-1]
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_with_a_worker_killed_midway(rows, alone, cli, log):
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
@@ -89,6 +93,7 @@ def test_a_dask_cluster_with_a_worker_killed_midway(rows, alone, cli, log):
         assert figures(group) == figures(alone)
 
 
+@pytest.mark.slow
 def test_thousands_of_distinct_runs_get_a_stated_seeded_sample():
     runs = [{"side": n % 2, "n": n if n < 1500 else -1} for n in range(2000)]
     report = sted.consistency({"p": runs}, settings=LEXICAL)

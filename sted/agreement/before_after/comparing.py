@@ -27,6 +27,7 @@ from sted.errors import InputError
 from sted.garbage import collector_paused
 from sted.logs.labels import read_labels
 from sted.logs.read import LogOptions, read_log
+from sted.logs.sources import as_log
 from sted.metric.comparison import signature_of
 from sted.metric.differences import Difference
 from sted.metric.rules import RulesLike
@@ -61,7 +62,7 @@ def ab(
         'worse'
     """
     job, log = plan_job(rules, settings, options)
-    logs = [before] if after is None else [before, after]
+    logs = [as_log(each, log) for each in ([before] if after is None else [before, after])]
     report = compare_sides(logs, (before_group, after_group), log, job, workers, executor)
     warn_of(report.warnings)
     return report

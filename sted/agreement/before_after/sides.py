@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sted.errors import InputError
+from sted.logs.copies import is_copy
 from sted.logs.grouping import group_runs
 from sted.logs.run import Group, Run
-from sted.notes import Note
+from sted.notes import Gravity, Note
 from sted.render import phrases
 
 Selector = Mapping[str, Any] | str | None
@@ -77,22 +78,40 @@ def paired(
     runs: Iterable[Run], unmatched: tuple[list[str], list[str]], notes: list[Note]
 ) -> Iterator[tuple[list[Run], list[Run]]]:
     """Each prompt's runs on both sides; the ids of prompts on one side go to `unmatched`."""
-    # Grouping keeps the order of first appearance, so a prompt's two sides are brought together
-    # as one group; the source keeps the side.
-    pooled = (_pooled(run) for run in runs)
-    for group in group_runs(pooled, notes):
-        before = [replace(run, by=BEFORE) for run in group if run.source.startswith("before")]
-        after = [replace(run, by=AFTER) for run in group if run.source.startswith("after")]
+    n_after = n_copied = 0
+    for group in group_runs(map(_pooled, runs), notes):
+        runs_of: dict[Group, list[Run]] = {BEFORE: [], AFTER: []}
+        for run in map(_parted, group):
+            runs_of[run.by].append(run)
+        before, after = runs_of.values()
         if before and after:
+            named = {run.identity: run for run in before}
+            n_after += len(after)
+            n_copied += sum(
+                is_copy(run, named[run.identity]) for run in after if run.identity in named
+            )
             yield before, after
         else:
             unmatched[bool(after)].append(group[0].prompt_id)
+    if n_copied:
+        gravity = Gravity.UNSOUND if 2 * n_copied > n_after else Gravity.CAUTION
+        text = f"{n_copied:,} of after's {n_after:,} runs are before's own, so they show no change"
+        notes.append(Note(text, gravity))
 
 
 def _pooled(run: Run) -> Run:
-    side = run.by[0][1]
-    identity = None if run.identity is None else f"{side} {run.identity}"
+    """In one group, so that a prompt's sides come together, yet as no copy of the other side's."""
+    side, identity = run.by[0][1], run.identity
+    if isinstance(identity, int):
+        identity = 2 * identity + (run.by == AFTER)
+    elif identity is not None:
+        identity = f"{side} {identity}"
     return replace(run, by=(), source=f"{side}, {run.source}", identity=identity)
+
+
+def _parted(run: Run) -> Run:
+    identity = run.identity.partition(" ")[2] if isinstance(run.identity, str) else None
+    return replace(run, by=AFTER if run.source.startswith("after") else BEFORE, identity=identity)
 
 
 def _unclear(what: str, groups: Iterable[Group]) -> InputError:
