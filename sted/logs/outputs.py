@@ -15,7 +15,7 @@ from sted.replies.failures import failed_call
 from sted.replies.nested import dig
 from sted.replies.parsing import parse, parse_text
 from sted.replies.strict_json import flaw_in
-from sted.replies.unwrap import path_in_wrapper, unwrap
+from sted.replies.unwrap import WRAPPING_KEYS, path_in_wrapper, unwrap
 
 # A text without one of these keys is no response, conversation or list of calls.
 _WRAPPED = re.compile(
@@ -23,6 +23,7 @@ _WRAPPED = re.compile(
     r"""|arguments|kwargs)["']"""
 )
 _AGENT_KEYS = frozenset({"steps", "answer"})
+_OPENED = WRAPPING_KEYS | {"messages", "steps"}  # an object with none of these is an answer
 
 
 class Output(NamedTuple):
@@ -32,7 +33,7 @@ class Output(NamedTuple):
     failure: InvalidOutput | None = None
     trajectory: Trajectory | None = None
     usage: Usage | None = None
-    identity: str | None = None
+    identity: str | int | None = None
 
 
 def read_output(
@@ -58,6 +59,8 @@ def read_output(
         if logged[:1] not in ("[", "{") or not _WRAPPED.search(logged):
             return [Output(logged)]
         value = decode_cell(logged)
+    elif type(logged) is dict and _OPENED.isdisjoint(logged):
+        return [without_flaw(Output(logged)) if suspect else Output(logged)]
     else:
         value = _dumped(logged)
     transcript = read_transcript(value, tools)

@@ -3,34 +3,43 @@
 import copy
 from typing import Any
 
-from sted.logs.formats.bedrock import is_invocation
-from sted.logs.formats.evals import is_inspect, is_promptfoo, is_tau_bench
-from sted.logs.formats.exchanges import exchange_format
-from sted.logs.formats.langfuse import is_langfuse
-from sted.logs.formats.otlp import is_otel
+from sted.logs.formats.registry import formats
+from sted.logs.formats.request_files import is_request_row
 from sted.logs.options import LogOptions
 from sted.logs.tables.cells import decode_text
 from sted.logs.tables.columns import usual_columns
-from sted.replies.bodies import dig, listed
+from sted.replies.nested import dig, listed
 
 _WRAPPERS = frozenset(
     {"data", "runs", "results", "rows", "records", "items", "spans", "traces", "samples"}
 )
-_HOLDERS = _WRAPPERS | {"events", "ingestionTime", "@message"}  # the last three are CloudWatch's
+_TOOLS_WRAPPERS = _WRAPPERS | {"events", "calls"}  # around a tool's own records
+_HOLDERS = _TOOLS_WRAPPERS | {"ingestionTime", "@message"}  # these two are CloudWatch's
 _CONTAINERS = frozenset({dict, list})
-_TESTS = {
-    "bedrock-invocation": is_invocation,
-    "inspect": is_inspect,
-    "promptfoo": is_promptfoo,
-    "tau-bench": is_tau_bench,
-    "otel": is_otel,
-    "langfuse": is_langfuse,
-}
 
 
-def own_format(row: dict[str, Any]) -> str | None:
-    """The name of the tool's format that a record is in, if any."""
-    return next((name for name, test in _TESTS.items() if test(row)), None)
+def recognise(head: list[dict[str, Any]], options: LogOptions) -> str | None:
+    """The format of a file's records: one of `formats()`, "table", "mapping" or "requests"."""
+    if not head:
+        return None
+    if options.format in ("table", "mapping"):
+        return options.format
+    if not options.output and all(map(is_request_row, head)) and not own_format(head[0]):
+        return "requests"
+    if options.format in formats():
+        return options.format
+    has_columns = options.output or options.steps
+    for name, known in formats().items():
+        if not (known.is_exchange and has_columns) and any(map(known.recognises, head)):
+            return name
+    all_lists = head[0] and all(isinstance(runs, list | tuple) for runs in head[0].values())
+    return "mapping" if all_lists and not is_table(head[0], options) else "table"
+
+
+def own_format(row: dict[str, Any], exchanges: bool = False) -> str | None:
+    """The tool's format that a record is in, if any; with `exchanges`, the provider's."""
+    tried = (item for item in formats().items() if item[1].is_exchange == exchanges)
+    return next((name for name, known in tried if known.recognises(row)), None)
 
 
 def is_table(names: Any, options: LogOptions) -> bool:
@@ -61,15 +70,17 @@ def _wrapped(row: dict[str, Any], options: LogOptions) -> list[Any] | None:
     is_mapping = len(row) > 1 and all(isinstance(value, list) for value in row.values())
     if is_mapping or _columns(row, "output") or _has(row, options.output):
         return None
-    for key in sorted(_WRAPPERS.intersection(row)):
+    for key in sorted(_TOOLS_WRAPPERS.intersection(row)):
         if not isinstance(first := dig(row, key, 0), dict):
             continue
         if own_format(first):
             return listed(row[key])
+        if key not in _WRAPPERS:
+            continue
         # An answer may itself have a field such as `result`, so only the plainest names count.
         repeats = _columns(row, "prompt", "prompt_id") or not _columns(first, "prompt", "prompt_id")
         plain = "output" in first or "response" in first or _has(first, options.output)
-        if exchange_format(first) or (plain if repeats else is_table(first, options)):
+        if own_format(first, exchanges=True) or (plain if repeats else is_table(first, options)):
             shared = _columns(row, "model", "temperature", "prompt", "prompt_id", "expected")
             shared += [name for name, value in row.items() if isinstance(value, dict)]
             outer = {name: row[name] for name in shared}

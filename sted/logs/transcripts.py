@@ -4,12 +4,12 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from sted.errors import InputError, InvalidOutput
-from sted.logs.run import ABSENT, Step, Trajectory
-from sted.logs.tables.cells import as_text, decode_text
-from sted.plain import MAX_TEXT, is_empty, to_plain
+from sted.errors import InvalidOutput
+from sted.logs.run import ABSENT, Trajectory
+from sted.logs.steps import Steps, kept
+from sted.logs.tables.cells import decode_text, is_blank
 from sted.replies.bodies import Reply, read_message
 from sted.replies.messages import (
     Call,
@@ -22,21 +22,25 @@ from sted.replies.messages import (
     role_of,
     text_of,
 )
-from sted.replies.nested import dig, first, listed, members, word
+from sted.replies.nested import dig, first, listed, word
 from sted.replies.parsing import written_calls
 from sted.replies.unwrap import unwrap
 
-Event = Reply | Result | str  # the model's turn, a tool's result, or what the user said
+
+class Executed(NamedTuple):
+    """A trace's own record of a tool's work, whether or not a model's call asked for it."""
+
+    call: Call
+    result: Result
+
+
+Event = Reply | Result | Executed | str  # the text is what the user said
 
 _STATE_KEYS = frozenset({"messages", "tools", "system", "model", "id", "usage"})
 _RESULT_KEYS = ("result", "output", "observation", "response")
 _CALL_KEYS = frozenset(
     {"name", "tool", "tool_name", "arguments", "args", "kwargs", "input", "tool_input"}
     | {"parameters", "error", *_RESULT_KEYS}
-)
-_ERROR_TEXT = re.compile(
-    r"\s*(?:error\b|[\w.]*(?:Error|Exception)[:(]|Traceback \(|An error occurred|<tool_use_error>)",
-    re.IGNORECASE,
 )
 _TAGGED_RESULT = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
 
@@ -153,43 +157,30 @@ def events_in(messages: list[Any]) -> Iterator[Event]:
 
 def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:
     """Pairs each result with its call, and each call with what the user said before it."""
-    hints = _read_only_hints(tools)
+    steps = Steps(tools)
     turns: list[Reply] = []
-    steps: list[Step] = []
-    ids: dict[str | None, int] = {}
-    waiting: list[int] = []  # the calls of the last turn that have no result yet
-    heard: list[str] = []
     answer: Any = ABSENT
     dialogue = went_on = False
     event: Event | None = None
     for event in events:
-        went_on |= bool(steps)
-        if isinstance(event, str):
-            heard += [event] if turns else []
-            dialogue |= bool(turns)
+        went_on |= bool(steps.all)
+        if isinstance(event, Executed):
+            steps.executed(*event)
         elif isinstance(event, Result):
-            named = [at for at in waiting if steps[at].tool == event.name]
-            at = ids.get(event.id) if event.id else None
-            if (at := next(iter(named or waiting), None) if at is None else at) is not None:
-                steps[at] = _with_result(steps[at], event)
-                waiting = [other for other in waiting if other != at]
-        else:
+            steps.answered(event)
+        elif isinstance(event, Reply):
             turns.append(event)
             if event.calls:
-                waiting, ids, answer = [], {}, ABSENT
-            elif not is_empty(event.output):
-                answer = _plain(event.output)
-            for call in event.calls:
-                # Some servers give every call one id.
-                ids[call.id] = len(steps) if call.id not in ids else -1
-                waiting.append(len(steps))
-                steps.append(_step(call, "\n".join(heard) or None, hints))
-                heard = []
-            ids = {key: at for key, at in ids.items() if at >= 0}
-    trajectory = Trajectory(steps=tuple(steps), answer=answer)
+                steps.called(event.calls)
+                answer = ABSENT
+            elif not is_blank(event.output):
+                answer = kept(event.output)
+        elif turns:
+            steps.heard.append(event)
+            dialogue = True
     return Transcript(
         turns=turns,
-        trajectory=trajectory,
+        trajectory=Trajectory(steps=tuple(steps.all), answer=answer),
         dialogue=dialogue,
         is_agent=went_on,
         awaits_reply=isinstance(event, str),
@@ -217,50 +208,3 @@ def _is_call(value: Any) -> bool:
     given = first(value, "arguments", "args", "kwargs", "input", "tool_input", "parameters")
     named = word(value, "name", "tool", "tool_name") and _CALL_KEYS.issuperset(value)
     return bool(named) and isinstance(decode_text(given), dict)
-
-
-def _step(call: Call, heard: str | None, hints: dict[Any, bool]) -> Step:
-    name = as_text(call.name)
-    arguments = ABSENT if call.arguments is None else _plain(decode_text(call.arguments))
-    return Step(tool=name, arguments=arguments, heard=heard, read_only=hints.get(name))
-
-
-def _with_result(step: Step, result: Result) -> Step:
-    """A trace may hold a result twice: in the tool's span, and in the next request."""
-    value = _plain(decode_text(result.value))
-    failed = step.failed or result.failed or _is_error(value)
-    return replace(
-        step, result=value if step.result in (ABSENT, None) else step.result, failed=failed
-    )
-
-
-def _is_error(result: Any) -> bool:
-    if isinstance(result, dict) and len(result) == 1:  # Gemini's results must be objects
-        result = first(result, "result", "output", "content") or result
-    if isinstance(result, str):
-        return bool(_ERROR_TEXT.match(result))
-    fields = members(result)
-    return (
-        bool(first(fields, "error", "isError", "is_error"))
-        or fields.get("status") == "error"
-        or any(fields.get(key) is False for key in ("success", "ok"))
-    )
-
-
-def _read_only_hints(tools: Any) -> dict[Any, bool]:
-    hints = {}
-    tools = decode_text(tools)
-    for tool in map(decode_text, listed(dig(tools, "tools") or tools)):
-        for fields in (tool, first(tool, "function", "toolSpec")):
-            for notes in (fields, dig(fields, "annotations"), dig(fields, "metadata")):
-                if isinstance(hint := first(notes, "readOnlyHint", "read_only_hint"), bool):
-                    hints[word(fields, "name") or word(dig(tool, "function"), "name")] = hint
-    return hints
-
-
-def _plain(value: Any) -> Any:
-    """A tool may give back anything, and that must not spoil the run."""
-    try:
-        return to_plain(value)
-    except InputError as error:
-        return value[:MAX_TEXT] if isinstance(value, str) else str(error)

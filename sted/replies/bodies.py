@@ -83,6 +83,11 @@ def stop_failure(stop_reason: Any) -> InvalidOutput | None:
     return InvalidOutput("cut_off", f"the reply did not end normally ({error_text(stop_reason)})")
 
 
+def is_stop_reason(value: Any) -> bool:
+    """Whether it is one of the commonest words with which a provider ends a reply."""
+    return str(value).lower() in ("stop", "end_turn", "length", "max_tokens", "tool_calls")
+
+
 def tokens_in(usage: Any) -> float | None:
     """All the tokens that a record of usage counts."""
     if total := _count(usage, *_TOTAL_TOKENS):

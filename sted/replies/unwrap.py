@@ -9,6 +9,7 @@ from typing import Any
 
 from sted.replies.bodies import (
     Reply,
+    is_stop_reason,
     read_gemini,
     read_message,
     read_openai_chat,
@@ -16,12 +17,13 @@ from sted.replies.bodies import (
     reader_for,
     tokens_in,
 )
+from sted.replies.failures import failed_call
 from sted.replies.messages import bare, blocks_of, call_in, calls_of, is_item, role_of, text_of
 from sted.replies.nested import dig, first, listed, members, word
-from sted.replies.streams import is_stream, read_stream, stop_reason_in
+from sted.replies.streams import is_stream, read_stream, stop_reason_in, text_and_stop
 
 # An object with none of these keys is an answer, which spares most rows the tests below.
-_WRAPPING_KEYS = frozenset(
+WRAPPING_KEYS = frozenset(
     {"choices", "object", "role", "stopReason", "candidates", "usageMetadata", "generations"}
     | {"message", "content", "lc", "data", "eval_count"}
 )
@@ -44,18 +46,29 @@ def read_logged(output: Any) -> list[Reply]:
 
 
 def read_returned(output: Any) -> list[Reply]:
-    """The same for what one call to a model returned, where a list of calls is one reply's."""
+    """`unwrap` for what one call to a model returned, where a list of calls is one reply's."""
     calls = listed(output)
     if calls and all(call_in(call) or word(dig(call, "function"), "name") for call in calls):
         return [read_message({"tool_calls": [call_in(call) or call for call in calls]})]
-    return read_logged(output)
+    return unwrap(output)
+
+
+def read_response(body: Any) -> list[Reply]:
+    """The replies in what is known to be a provider's body, whole or as streamed chunks."""
+    if replies := unwrap(body):
+        return replies
+    if isinstance(body, list):
+        return [read_stream(body)]
+    if text := text_and_stop(body):
+        return [read_message({"content": text[0]}, text[1], body)]
+    return [Reply(failure=failed_call(dig(body, "message") or "the response holds no message"))]
 
 
 def unwrap(output: Any) -> list[Reply]:
     """The replies in a response, a stream, a choice or a message; none if it is an answer."""
     if isinstance(output, list):
         return _unwrap_list(output) if isinstance(dig(output, 0), dict) else []
-    if not isinstance(output, dict) or _WRAPPING_KEYS.isdisjoint(output):
+    if not isinstance(output, dict) or WRAPPING_KEYS.isdisjoint(output):
         return []
     if reader := reader_for(output):
         if reader not in (read_openai_chat, read_gemini):
@@ -102,7 +115,7 @@ def path_in_wrapper(output: Any, levels: int = 4) -> list[str] | None:
     marks = [
         tokens_in(usage) or tokens_in(output),
         _RESPONSE_ID.match(word(output, "id", "response_id", "request_id") or ""),
-        dig(output, "role") == "assistant" or stop_reason_in(output),
+        dig(output, "role") == "assistant" or is_stop_reason(stop_reason_in(output)),
     ]
     answer = next((key for key in _ANSWER_KEYS if dig(output, key)), None)
     if answer is None and sum(map(bool, marks)) > 1:

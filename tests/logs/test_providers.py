@@ -151,8 +151,9 @@ def test_a_failed_call_counts_against_the_model_that_would_have_answered():
 def test_each_choice_is_a_run_and_a_replayed_response_is_noted():
     runs, notes = read([chat("1", "2") | {"id": "r"}])
     assert (outcomes(runs), sharing(runs)) == ([1, 2], [0, 0])
+    assert [run.identity for run in runs] == ["r#0", "r#1"]
     assert "cache" not in notes
-    assert "cache" in read([chat("1") | {"id": "r", "prompt_id": "p"}] * 2)[1]
+    assert "cache" in read([chat("1") | {"prompt_id": "p", "cache_hit": True}])[1]
 
 
 @pytest.mark.parametrize("prompt", [None, {"id": "template"}])

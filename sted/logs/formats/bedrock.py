@@ -1,34 +1,36 @@
 """Bedrock's model invocation logs, and the output of its batch inference."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from sted.logs.files.rows import Row
-from sted.logs.formats.records import Context, Record
-from sted.logs.formats.requests import prompt_of, temperature_of
+from sted.logs.formats.records import Context, Format, Record, by_record
+from sted.logs.formats.requests import prompt_of, setup_of
+from sted.logs.outputs import of_reply
+from sted.logs.run import Usage
+from sted.logs.tables.cells import as_number
 from sted.notes import Note
-from sted.replies.bodies import Reply, dig, failed_call, read_message
-from sted.replies.failures import error_text
-from sted.replies.streams import read_stream, text_and_stop
-from sted.replies.unwrap import unwrap
+from sted.replies.bodies import Reply
+from sted.replies.failures import error_text, failed_call
+from sted.replies.nested import dig, first, word
+from sted.replies.unwrap import read_response
 
 
-def is_invocation(row: dict[str, Any]) -> bool:
-    """Whether a row is of an invocation log or of a batch job's output."""
+def _is_invocation(row: dict[str, Any]) -> bool:
     batch = "modelInput" in row and ("modelOutput" in row or "error" in row)
     return batch or row.get("schemaType") == "ModelInvocationLog"
 
 
-def read_invocations(rows: Iterable[Row], context: Context) -> Iterator[Record]:
-    """One record for each call to a text model."""
+def _records(rows: Iterator[Row], context: Context) -> Iterator[Record]:
+    """One record for each reply of a text model."""
     others = 0
     for where, row in rows:
         request = row.get("modelInput") or dig(row, "input", "inputBodyJson")
         body = row.get("modelOutput") or dig(row, "output", "outputBodyJson")
-        error = row.get("error") or row.get("errorCode")
+        error = first(row, "error", "errorCode")
         if "embed" in str(row.get("modelId")) or dig(body, "embedding") or dig(body, "images"):
             others += 1
-        elif not is_invocation(row):
+        elif not _is_invocation(row):
             context.bad.add(where, "not a record of a model's invocation")
         elif not request and error:
             context.bad.add(where, f"a failed call ({error_text(error)}) without its request")
@@ -39,29 +41,31 @@ def read_invocations(rows: Iterable[Row], context: Context) -> Iterator[Record]:
                 "over 100 KB to S3, and logs none unless text delivery is on",
             )
         else:
-            yield Record(
-                source=where,
-                reply=Reply(failure=failed_call(error)) if error else read_invoked(body),
-                prompt=prompt_of(request),
-                model=_model_name(row.get("modelId")),
-                temperature=temperature_of(request),
-                row=row,
-            )
+            replies = [Reply(failure=failed_call(error))] if error else read_response(body)
+            # An ARN's last part, so that one model called by id and by ARN is one group.
+            model = (word(row, "modelId") or "").rpartition("/")[2]
+            for reply in replies:
+                read = of_reply(reply)
+                if len(replies) == 1:
+                    identity = word(row, "requestId") or read.identity
+                    read = read._replace(usage=_usage(row, body, reply), identity=identity)
+                yield Record(
+                    source=where,
+                    read=read,
+                    prompt=prompt_of(request),
+                    setup=setup_of({"model": model}, request),
+                    served=reply.model,
+                    row=row,
+                )
     if others:
         context.notes.append(Note(f"calls for embeddings or images that were left out: {others:,}"))
 
 
-def read_invoked(body: Any) -> Reply:
-    """The body that InvokeModel returns for any family of models, whole or as streamed chunks."""
-    if isinstance(body, list):
-        return read_stream(body)
-    if replies := unwrap(body):
-        return replies[0]
-    if text := text_and_stop(body):
-        return read_message({"content": text[0]}, text[1], body)
-    return Reply(failure=failed_call(dig(body, "message") or "the response holds no message"))
+def _usage(row: dict[str, Any], body: Any, reply: Reply) -> Usage | None:
+    counts = [as_number(dig(row, side, f"{side}TokenCount")) for side in ("input", "output")]
+    tokens = reply.tokens or sum(filter(None, counts)) or None
+    latency = as_number(dig(body, "metrics", "latencyMs"))
+    return Usage(tokens, latency and latency / 1000) if tokens or latency else None
 
 
-def _model_name(model_id: Any) -> Any:
-    """An ARN's last part, so that one model called by id and by ARN is one group."""
-    return model_id.rpartition("/")[2] if isinstance(model_id, str) else model_id
+FORMAT = Format(recognises=_is_invocation, read=by_record(_records))

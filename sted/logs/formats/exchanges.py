@@ -1,210 +1,144 @@
-"""Providers' own records: responses beside their requests, batch results, Bedrock's logs."""
+"""Providers' own records: responses beside their requests, and the results of batches."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-from urllib.parse import unquote
 
 from sted.errors import InputError
-from sted.logs.files.rows import Row
-from sted.logs.formats.bedrock import read_invoked
-from sted.logs.formats.records import Asked, Context, Record
-from sted.logs.formats.requests import is_request, prompt_of, temperature_of, without_reply
-from sted.logs.run import ABSENT
-from sted.logs.tables import cells
-from sted.logs.tables.columns import usual_columns
-from sted.replies.bodies import (
-    Reply,
-    dig,
-    failed_call,
-    read_anthropic_messages,
-    read_bedrock_converse,
-    read_gemini,
-    read_openai_chat,
-    read_openai_responses,
-    reader_for,
+from sted.logs.formats.records import Context, File, Format, Record, to_runs
+from sted.logs.formats.request_files import (
+    BATCH_KEYS,
+    Request,
+    Requests,
+    partner_of,
+    read_request,
+    request_in,
+    usual,
 )
-from sted.replies.unwrap import read_logged
+from sted.logs.formats.requests import setup_of
+from sted.logs.outputs import of_reply
+from sted.logs.run import ABSENT, Run, Usage
+from sted.logs.tables.cells import as_number
+from sted.logs.tables.columns import usual_columns
+from sted.notes import Note
+from sted.replies import bodies
+from sted.replies.bodies import Reply, reader_for
+from sted.replies.failures import failed_call
+from sted.replies.nested import dig, first
+from sted.replies.unwrap import read_response
 
-UNKNOWN_PROMPT = (
+_UNKNOWN_PROMPT = (
     "a response does not hold its request. Give the file of requests too (one a line, in the same "
     'order), log each line as {"request": ..., "response": ...}, or name a shared id with --prompt'
 )
-
-_NAMES: dict[Any, str] = {
-    read_openai_chat: "openai-chat",
-    read_openai_responses: "openai-responses",
-    read_anthropic_messages: "anthropic-messages",
-    read_bedrock_converse: "bedrock-converse",
-    read_gemini: "gemini",
-}
-_REQUEST_KEYS = ("request", "request_body", "body", "params", "kwargs", "payload", "input")
-_REQUEST_FIELDS = frozenset(
-    {"model", "modelId", "messages", "input", "prompt", "contents", "system", "instructions"}
-    | {"tools", "functions", "tool_choice", "toolConfig", "response_format", "text", "thinking"}
-    | {"temperature", "top_p", "top_k", "inferenceConfig", "generationConfig", "reasoning"}
-    | {"reasoning_effort", "output_config", "outputConfig", "systemInstruction"}
-    | {"previous_response_id", "additionalModelRequestFields", "context", "system_prompt"}
-)
 _RESPONSE_KEYS = ("response", "response_body", "completion", "result", "output", "raw_response")
+_SECONDS = ("response_time", "latency_s", "duration_s", "seconds")
+_MILLISECONDS = ("latency_ms", "duration_ms")
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Request:
-    """What is kept of a request until its response is read."""
+def _read(files: Sequence[File], context: Context) -> Iterator[Run]:
+    asked = [Requests(file, context) for file in files if file.format == "requests"]
+    answers = [file for file in files if file.format != "requests"]
+    by_batch_key: Counter[str] = Counter()
 
-    prompt: Asked | None = None
-    model: Any = None
-    temperature: Any = None
-    labels: dict[str, Any]  # the row's other columns, such as a prompt id or a reference
+    def records() -> Iterator[Record]:
+        for file in answers:
+            if requests := partner_of(file, answers, asked):
+                context.notes.append(Note(f"{file.name}: its requests are in {requests.name}"))
+            for record in _records(file, requests, context):
+                if record.prompt is None and record.own_id == first(record.row, *BATCH_KEYS):
+                    by_batch_key[str(record.own_id)] += 1
+                yield record
 
-
-class Requests:
-    """A file of requests, to be found by `custom_id` or else by position."""
-
-    def __init__(self, name: str, rows: Iterable[Row], context: Context) -> None:
-        self.name = name
-        self.all: dict[str | int, Request] = {}
-        self.answered: set[str | int] = set()
-        for index, (where, row) in enumerate(rows):
-            key: str | int = context.bad.position(where, index)
-            key = cells.as_text(row["custom_id"]) if "custom_id" in row else key
-            if key in self.all:
-                raise InputError(f"{where}: the custom_id {key!r} is on two requests")
-            self.all[key] = read_request(row)
-        self.by_line = all(isinstance(key, int) for key in self.all)
-
-    def take(self, response: dict[str, Any], position: int) -> Request:
-        """The request that a row of responses answers."""
-        if self.by_line and "custom_id" in response:
-            raise InputError(
-                f"a batch's results come in any order, and {self.name} has no custom_id"
+    yield from to_runs(records(), context, _UNKNOWN_PROMPT)
+    for requests in asked:
+        if missing := len(requests.all) - len(requests.answered):
+            context.caution(
+                f"{requests.name}: no response was given for {missing:,} of its requests; "
+                "if they failed, give the batch's error file too, or validity will be too high"
             )
-        key = position if self.by_line else cells.as_text(response.get("custom_id"))
-        if key not in self.all:
-            raise InputError(f"{self.name} has no request for this response")
-        self.answered.add(key)
-        return self.all[key]
-
-
-def exchange_format(row: dict[str, Any]) -> str | None:
-    """The name of the provider's format that a row is in, if any."""
-    if "custom_id" in row and dig(row, "result", "type") is not None:
-        return "anthropic-batch"
-    if "custom_id" in row and (
-        dig(row, "response", "status_code") is not None
-        or str(row.get("id")).startswith("batch_req")
-    ):
-        return "openai-batch"
-    reader = reader_for(_response_in(row))
-    return _NAMES[reader] if reader else None
-
-
-def is_request_row(row: dict[str, Any]) -> bool:
-    """Whether a row holds a request and no answer."""
-    answers = usual_columns(row, "output") or usual_columns(row, "outputs")
-    return not answers and "error" not in row and _request_in(row) is not None
-
-
-def read_request(row: dict[str, Any]) -> Request:
-    """The request in a row, with whatever the row says about it."""
-    body = _request_in(row)
-    texts = [name for name in usual_columns(row, "prompt") if not cells.is_blank(row[name])]
-    if row.get("object") == "response":  # its own `prompt` names a template, not what was asked
-        texts = [name for name in texts if not isinstance(row[name], dict)]
-    asked = body or [row[name] for name in texts + usual_columns(row, "context") * bool(texts)]
-    in_url = re.search(r"/models?/([^/?]+?)(?:/converse|/invoke|:\w+Content)", str(row.get("url")))
-    temperature = temperature_of(body)
-    return Request(
-        prompt=prompt_of(asked[0] if isinstance(asked, list) and len(asked) == 1 else asked),
-        model=dig(body, "model")
-        or dig(body, "modelId")
-        or (unquote(in_url[1]) if in_url else _usual(row, "model")),
-        temperature=_usual(row, "temperature") if temperature is None else temperature,
-        labels={
-            key: value
-            for key, value in ((body or {}) | row).items()
-            if key == "metadata" or not isinstance(value, dict | list) or _is_reference(key)
-        },
-    )
-
-
-def read_exchange(where: str, row: dict[str, Any], request: Request | None) -> list[Record]:
-    """The runs of one row: one for each choice in its response.
-
-    Args:
-        where: The row's place.
-        row: A response, or a row that holds one.
-        request: Its request, if that came from another file.
-    """
-    replies = _replies(row)
-    request = request or read_request(row)
-    labels = request.labels | row
-    ids = [name for name in usual_columns(labels, "prompt_id") if name != "custom_id"]
-    own_id = labels[ids[0]] if ids else _usual(labels.get("metadata"), "prompt_id")
-    temperature = request.temperature
-    if request.prompt is None:
-        # A batch's id is unique within the batch, so it is used only for want of the content.
-        own_id = row.get("custom_id") if own_id is None else own_id
-        if own_id is None and len(replies) > 1:
-            own_id = replies[0].response_id or where
-        if temperature is None:
-            temperature = dig(_response_in(row), "temperature")
-    expected = _usual(labels, "expected")
-    return [
-        Record(
-            source=where,
-            reply=replace(reply, response_id=None) if index else reply,
-            own_id=own_id,
-            prompt=request.prompt,
-            model=request.model,
-            temperature=temperature,
-            expected=ABSENT if expected is None else expected,
-            reward=_usual(labels, "reward"),
-            row=labels,
+    if by_batch_key and context.options.prompt is None:
+        context.caution(
+            "no custom_id occurs twice, so the results can't say which runs share a prompt; "
+            "give the batch's input file too, or the results of the same batch run again"
+            if len(by_batch_key) == by_batch_key.total()
+            else "runs are joined by custom_id; give the batch's input file too, "
+            "to join them by content and to keep temperatures apart"
         )
-        for index, reply in enumerate(replies)
-    ]
 
 
-def read_exchanges(
-    rows: Iterable[Row], requests: Requests | None, context: Context
-) -> Iterator[Record]:
-    """The records of one file, joined to `requests` by `custom_id` or else by position."""
-    where, count = "", 0
-    for count, (where, row) in enumerate(rows, 1):
+def _records(file: File, requests: Requests | None, context: Context) -> Iterator[Record]:
+    count = 0
+    for count, (where, row) in enumerate(file.rows(), 1):
         try:
-            request = None
-            if requests is not None and _request_in(row) is None:
+            if requests is None or request_in(row) is not None:
+                request = read_request(row)
+            else:
                 request = requests.take(row, context.bad.position(where, count - 1))
-            records = read_exchange(where, row, request)
+            records = _exchange(where, row, request)
         except InputError as error:
             context.bad.add(where, str(error))
         else:
             yield from records
-    if requests is not None and requests.by_line and requests.answered:
-        name = where.rpartition(":")[0]
-        count += context.bad.dropped(name)
+    if requests is not None and requests.by_line:
+        count += context.bad.dropped(file.name)
         if count != (asked := len(requests.all) + context.bad.dropped(requests.name)):
             raise InputError(
-                f"{name} has {count:,} responses and {requests.name} has {asked:,} requests, "
+                f"{file.name} has {count:,} responses and {requests.name} has {asked:,} requests, "
                 "so they can't be paired line by line"
             )
 
 
-def _replies(row: dict[str, Any]) -> list[Reply]:
+def _exchange(where: str, row: dict[str, Any], request: Request) -> list[Record]:
+    """The runs of one row: one for each choice in its response."""
+    body = _response_in(row)
+    replies = _replies(row, body)
+    labels = request.labels | row
+    ids = [name for name in usual_columns(labels, "prompt_id") if name not in BATCH_KEYS]
+    own_id = labels[ids[0]] if ids else usual(labels.get("metadata"), "prompt_id")
+    if request.prompt is None and own_id is None:
+        # A batch's key is unique within the batch, so it is used only for want of the content.
+        own_id = first(row, *BATCH_KEYS)
+        if own_id is None and len(replies) > 1:
+            own_id = replies[0].response_id or where
+    setup = request.setup
+    if not request.whole and reader_for(body) is bodies.read_openai_responses:
+        setup = setup_of(body | {"model": None}) | setup  # it echoes its request's settings
+    expected = usual(labels, "expected")
+    return [
+        Record(
+            source=where,
+            read=of_reply(reply)._replace(usage=_usage(row, body, reply, len(replies))),
+            own_id=own_id,
+            prompt=request.prompt,
+            setup=setup,
+            served=reply.model,
+            no_request=not request.whole,
+            expected=ABSENT if expected is None else expected,
+            reward=usual(labels, "reward"),
+            cached=row.get("cache_hit") is True,
+            row=labels,
+        )
+        for reply in replies
+    ]
+
+
+def _replies(row: dict[str, Any], body: Any) -> list[Reply]:
     result = row.get("result") if "custom_id" in row else None
     if dig(result, "type") in ("errored", "canceled", "expired"):
-        return [Reply(failure=failed_call(dig(result, "error") or dig(result, "type")))]
-    body = _response_in(row)
-    if reader_for(body):
-        return read_logged(body)
-    if error := row.get("error") or dig(body, "error"):
-        return [Reply(failure=failed_call(error))]
-    if body is row and "message" not in row and not any(key in row for key in _RESPONSE_KEYS):
-        raise InputError("no response in this row")
-    return [read_invoked(body)]
+        return [Reply(failure=failed_call(first(result, "error", "type")))]
+    if not reader_for(body):
+        statuses = [first(place, "status_code", "status") for place in (row.get("response"), row)]
+        status = next((each for each in statuses if type(each) is int and each >= 400), None)
+        # LiteLLM has `error_str`, and Vertex AI's batches a `status` in words.
+        error = first(row, "error", "error_str", "exception") or dig(body, "error")
+        if not error and (status or body is row):
+            error = first(body, "message", "Message") or row.get("status") or status
+        if error:
+            return [Reply(failure=failed_call(error, status))]
+        if body is row and not any(key in row for key in _RESPONSE_KEYS):
+            raise InputError("no response in this row")
+    return read_response(body)
 
 
 def _response_in(row: dict[str, Any]) -> Any:
@@ -218,24 +152,44 @@ def _response_in(row: dict[str, Any]) -> Any:
     return next((dig(value, "body") or value for value in held if value), row)
 
 
-def _request_in(row: dict[str, Any]) -> dict[str, Any] | None:
-    for key in _REQUEST_KEYS:
-        for body in (row.get(key), dig(row, key, "body")):
-            if is_request(body):
-                return body
-    if not is_request(row):
-        return None
-    # The row is the request itself, perhaps among columns that differ from run to run.
-    body = {key: value for key, value in row.items() if key in _REQUEST_FIELDS}
-    if dig(body, "messages", -1, "role") == "assistant":
-        body["messages"] = without_reply(body["messages"])
-    return body
+def _usage(row: dict[str, Any], body: Any, reply: Reply, choices: int) -> Usage | None:
+    milliseconds = as_number(dig(body, "metrics", "latencyMs") or first(row, *_MILLISECONDS))
+    seconds = milliseconds / 1000 if milliseconds else as_number(first(row, *_SECONDS))
+    cost = reply.cost or (as_number(first(row, "response_cost", "cost")) or 0) / choices or None
+    return Usage(reply.tokens, seconds, cost) if reply.tokens or seconds or cost else None
 
 
-def _usual(row: Any, role: str) -> Any:
-    names = usual_columns(row, role) if isinstance(row, dict) else []
-    return row[names[0]] if names else None
+def _is_openai_batch(row: dict[str, Any]) -> bool:
+    has_status = dig(row, "response", "status_code") is not None
+    return "custom_id" in row and (has_status or str(row.get("id")).startswith("batch_req"))
 
 
-def _is_reference(name: str) -> bool:
-    return bool(usual_columns([name], "expected"))
+def _is_anthropic_batch(row: dict[str, Any]) -> bool:
+    return "custom_id" in row and dig(row, "result", "type") is not None
+
+
+def _format(recognises: Callable[[dict[str, Any]], bool]) -> Format:
+    return Format(recognises=recognises, read=_read, is_exchange=True)
+
+
+def _format_of(reader: Callable[..., Reply]) -> Format:
+    return _format(lambda row: reader_for(_response_in(row)) is reader)
+
+
+OPENAI_BATCH = _format(_is_openai_batch)
+ANTHROPIC_BATCH = _format(_is_anthropic_batch)
+OPENAI_CHAT = _format_of(bodies.read_openai_chat)
+OPENAI_RESPONSES = _format_of(bodies.read_openai_responses)
+ANTHROPIC_MESSAGES = _format_of(bodies.read_anthropic_messages)
+BEDROCK_CONVERSE = _format_of(bodies.read_bedrock_converse)
+GEMINI = _format_of(bodies.read_gemini)
+
+
+def exchange_format(row: dict[str, Any]) -> str | None:
+    """Until sources.py calls `shapes.recognise`."""
+    from sted.logs.shapes import own_format
+
+    return own_format(row, exchanges=True)
+
+
+from sted.logs.formats.request_files import is_request_row  # noqa

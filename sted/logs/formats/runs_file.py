@@ -1,26 +1,30 @@
 """The runs file that `sted sample` writes. docs/sampling.md lists its columns."""
 
+import itertools
 import json
 import sys
 import typing
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from sted.errors import InputError, InvalidKind, InvalidOutput, Outage
+from sted.logs.formats.records import Context, File, Format, rows_in
 from sted.logs.options import LogOptions
-from sted.logs.run import ABSENT, Group, Run
+from sted.logs.outputs import read_output
+from sted.logs.run import ABSENT, Group, Run, Usage
 from sted.logs.tables import cells
-from sted.logs.tables.columns import cell, locate
-from sted.notes import Note
+from sted.logs.tables.columns import HEAD, cell, locate
+from sted.logs.transcripts import is_agent
+from sted.notes import Gravity, Note
 from sted.replies.failures import Cause, cause_of
 
 MARK = "sted_run"
-VERSION = 1
+VERSION = 2
 
 _KINDS = frozenset(typing.get_args(InvalidKind))
 _FOUND = LogOptions()
-_ROLES = ("prompt", "output", "expected", "reward")
+_ROLES = ("prompt", "output", "expected", "reward", "variant")
 _NOTHING = type(None)
 _COLUMNS: dict[str, tuple[type, ...]] = {
     "prompt_id": (str,),
@@ -33,6 +37,7 @@ _COLUMNS: dict[str, tuple[type, ...]] = {
     "settings": (dict, _NOTHING),
     "failure": (dict, _NOTHING),
     "outage": (bool, _NOTHING),
+    "variant": (str, _NOTHING),
 }
 
 
@@ -51,32 +56,26 @@ def read_runs(
     Raises:
         InputError: A row is damaged, or of a newer version.
     """
-    failed: dict[tuple[Group, str, int], Run] = {}
-    versions: dict[tuple[Group, str], dict[str | None, str]] = {}
+    failed: dict[tuple[Any, ...], Run] = {}
+    versions: dict[tuple[Any, ...], dict[str | None, str]] = {}
     changed: dict[str, None] = {}
     retried = 0
     named = {role: path for role in _ROLES if (path := getattr(options, role))}
     unseen = dict(named)
-    for source, row in rows:
+    rows = iter(rows)
+    head = list(itertools.islice(rows, HEAD))
+    agent = any(is_agent(row.get("output")) for _, row in head)
+    for source, row in itertools.chain(head, rows):
         check_row(source, row)
-        by = group_of(row)
-        wordings = versions.setdefault((by, row["prompt_id"]), {})
-        request = row.get("request")
-        if request not in wordings:
-            if wordings:
-                changed[row["prompt_id"]] = None
-            suffix = f" (version {len(wordings) + 1})" if wordings else ""
-            wordings[request] = row["prompt_id"] + suffix
-        run = Run(
-            prompt_id=wordings[request],
-            prompt=row.get("prompt"),
-            output=row["output"],
-            by=by,
-            failure=failure_of(row),
-            expected=row.get("expected", ABSENT),
-            source=source,
-        )
-        slot = (run.by, run.prompt_id, row["run"])
+        run = _run(source, row, agent)
+        requests = versions.setdefault((run.by, run.prompt_id, run.variant), {})
+        if (request := row.get("request")) not in requests:
+            if requests:
+                changed[run.prompt_id] = None
+            suffix = f" (version {len(requests) + 1})" if requests else ""
+            requests[request] = run.prompt_id + suffix
+        run = replace(run, prompt_id=requests[request])
+        slot = (run.by, run.prompt_id, run.variant, row["run"])
         for role, path in named.items():
             if (value := cell(row, locate(row, path))) is not ABSENT:
                 unseen.pop(role, None)
@@ -102,9 +101,43 @@ def read_runs(
             Note(
                 "prompts that were edited between runs count once for each version: "
                 + ", ".join(list(changed)[:5])
-                + (f" and {len(changed) - 5:,} more" if len(changed) > 5 else "")
+                + (f" and {len(changed) - 5:,} more" if len(changed) > 5 else ""),
+                Gravity.CAUTION,
             )
         )
+
+
+def _read(files: Sequence[File], context: Context) -> Iterator[Run]:
+    runs, by = read_runs(rows_in(files), context.notes, context.options), context.options.by
+    if by is None:
+        return runs
+    if unknown := set(by) - {"model", "temperature", "settings"}:
+        raise InputError(
+            f"a runs file is grouped by model, temperature or settings, not {min(unknown)!r}; "
+            "pass --format table to group it by any column"
+        )
+    return (replace(run, by=tuple((name, dict(run.by).get(name)) for name in by)) for run in runs)
+
+
+def _run(source: str, row: dict[str, Any], agent: bool) -> Run:
+    read = read_output(row["output"], agent=agent)[0]
+    spent = [cells.as_number(row.get(name)) for name in ("input_tokens", "output_tokens")]
+    seconds = cells.as_number(row.get("latency_s"))
+    tokens = sum(filter(None, spent)) or (read.usage.tokens if read.usage else None)
+    marks = [row.get(name) for name in ("variant", "run", "time", "latency_s", "response_id")]
+    return Run(
+        prompt_id=row["prompt_id"],
+        prompt=row.get("prompt"),
+        output=read.output,
+        by=group_of(row),
+        failure=failure_of(row) or read.failure,
+        expected=row.get("expected", ABSENT),
+        trajectory=read.trajectory,
+        usage=Usage(tokens, seconds) if tokens or seconds else None,
+        variant=row.get("variant"),
+        identity=" ".join(map(str, marks)) if row.get("time") else row["run"],
+        source=source,
+    )
 
 
 def _with(run: Run, role: str, value: Any) -> Run:
@@ -114,6 +147,8 @@ def _with(run: Run, role: str, value: Any) -> Run:
         return replace(run, expected=value)
     if role == "reward":
         return replace(run, reward=cells.as_reward(value))
+    if role == "variant":
+        return replace(run, variant=None if cells.is_blank(value) else cells.as_text(value))
     if cells.is_blank(value):
         raise InputError(f"{run.source}: no value in the column that --prompt names")
     return replace(run, prompt_id=cells.content_id(cells.as_text(value)))
@@ -177,3 +212,6 @@ def describe(settings: Mapping[str, Any]) -> str:
         f"{name}={json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)}"
         for name, value in sorted(settings.items())
     )
+
+
+FORMAT = Format(recognises=lambda row: MARK in row, read=_read)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sted.replies.bodies import dig, listed
+from sted.logs.tables.cells import as_number
+from sted.replies.nested import dig, listed
 
 _ENVELOPES = ("resourceSpans", "batches", "resourceLogs", "resource_spans")
 _SCOPES = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs", "scope_spans")
@@ -76,6 +77,7 @@ def _from_jaeger(span: dict[str, Any]) -> dict[str, Any]:
         "parentSpanId": dig(span, "references", 0, "spanID"),
         "name": span.get("operationName"),
         "start_time": span.get("startTime"),
+        "end_time": sum(as_number(span.get(key)) or 0 for key in ("startTime", "duration")),
         "attributes": tags,
         "events": [{"name": fields.pop("event", None), "attributes": fields} for fields in logs],
         "status": {

@@ -1,23 +1,24 @@
 """OpenTelemetry spans of model calls: the GenAI conventions, new and old, and their rivals."""
 
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from sted.logs.files.rows import Row
-from sted.logs.formats.otlp import attributes_of, id_of, items_in, plain_value
-from sted.logs.formats.records import Context, Record
-from sted.logs.formats.requests import prompt_of, temperature_of
-from sted.logs.formats.traces import Span, continues, read_spans
-from sted.logs.tables.cells import as_time, decode_text
-from sted.replies.bodies import Reply, dig, failed_call, listed, read_message
-from sted.replies.unwrap import unwrap
+from sted.logs.formats.traces.episodes import trace_format
+from sted.logs.formats.traces.otlp import attributes_of, id_of, is_otel, items_in, plain_value
+from sted.logs.formats.traces.spans import Kind, Span
+from sted.logs.tables.cells import as_number, decode_text
+from sted.replies.bodies import Reply, read_message, read_openai_responses, reader_for
+from sted.replies.messages import calls_of
+from sted.replies.nested import dig, first, listed, members, word
+from sted.replies.unwrap import only_reasons, read_items, unwrap
 
-NO_CONTENT = (
-    "the spans hold no model call with its messages; capturing them is opt-in. Set "
-    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and give the exported logs file too"
+_ADVICE = (
+    "capturing messages is opt-in: set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT, and "
+    "give the exported logs file too"
 )
-
 _NOT_TEXT_MODELS = ("embeddings", "create_agent", "retrieval", "EMBEDDING", "RETRIEVER", "RERANKER")
 _MODEL_CALLS = ("chat", "text_completion", "generate_content", "LLM")
 # What OpenInference, Vercel's AI SDK and Google's ADK call the conventions' attributes.
@@ -27,43 +28,45 @@ _OTHER_NAMES = {
     "llm.finish_reason": "gen_ai.response.finish_reasons",
     "tool.name": "gen_ai.tool.name",
     "ai.model.id": "gen_ai.request.model",
-    "ai.settings.temperature": "gen_ai.request.temperature",
     "ai.prompt.messages": "gen_ai.input.messages",
     "ai.prompt.tools": "gen_ai.tool.definitions",
     "ai.response.finishReason": "gen_ai.response.finish_reasons",
     "ai.toolCall.name": "gen_ai.tool.name",
     "ai.toolCall.args": "gen_ai.tool.call.arguments",
+    "ai.toolCall.input": "gen_ai.tool.call.arguments",
+    "ai.toolCall.id": "gen_ai.tool.call.id",
+    "ai.toolCall.result": "gen_ai.tool.call.result",
+    "ai.toolCall.output": "gen_ai.tool.call.result",
     "gcp.vertex.agent.tool_call_args": "gen_ai.tool.call.arguments",
+    "gcp.vertex.agent.tool_response": "gen_ai.tool.call.result",
+    "gen_ai.usage.prompt_tokens": "gen_ai.usage.input_tokens",
+    "gen_ai.usage.completion_tokens": "gen_ai.usage.output_tokens",
+    "llm.token_count.prompt": "gen_ai.usage.input_tokens",
+    "llm.token_count.completion": "gen_ai.usage.output_tokens",
+    "llm.cost.total": "gen_ai.usage.cost",
 }
 
 Event = tuple[str, dict[str, Any]]
 
 
-def read_otel(rows: Iterable[Row], context: Context) -> Iterator[Record]:
-    """The runs in spans, with the events that were exported apart from them as logs."""
+def _spans(rows: Iterator[Row]) -> Iterator[Span]:
+    """Each span, with the events that were exported apart from it as logs."""
     spans: list[Row] = []
     logged: dict[Any, list[Row]] = {}
     for where, row in rows:
         for item, is_log in items_in(row):
-            if is_log:
-                logged.setdefault((id_of(item, "trace"), id_of(item, "span")), []).append(
-                    (where, item)
-                )
-            else:
-                spans.append((where, item))
-
-    def all_spans() -> Iterator[Span]:
-        for number, (where, span) in enumerate(spans):
-            apart = logged.pop((id_of(span, "trace"), id_of(span, "span")), [])
-            yield _span(where, span, [log for _, log in apart], number)
-        for number, ((_, span_id), logs) in enumerate(logged.items(), len(spans)):
-            # Events whose span is not in the log. Without a span id, each must stand alone.
-            for part, group in enumerate([logs] if span_id else [[log] for log in logs]):
-                where, first = group[0]
-                bare = {key: first.get(key) for key in ("traceId", "spanId", "timeUnixNano")}
-                yield _span(where, bare, [log for _, log in group], number + part * len(logged))
-
-    return read_spans(all_spans(), context, NO_CONTENT)
+            ids = id_of(item, "trace"), id_of(item, "span")
+            (logged.setdefault(ids, []) if is_log else spans).append((where, item))
+    numbers = itertools.count()
+    for where, span in spans:
+        apart = logged.pop((id_of(span, "trace"), id_of(span, "span")), [])
+        yield _span(where, span, [log for _, log in apart], next(numbers))
+    for (_, span_id), logs in logged.items():
+        # Events whose span is not in the log. Without a span id, each must stand alone.
+        for group in [logs] if span_id else [[log] for log in logs]:
+            where, opening = group[0]
+            bare = {key: opening.get(key) for key in ("traceId", "spanId", "timeUnixNano")}
+            yield _span(where, bare, [log for _, log in group], next(numbers))
 
 
 def _span(where: str, span: dict[str, Any], logs: list[dict[str, Any]], number: int) -> Span:
@@ -80,62 +83,94 @@ def _span(where: str, span: dict[str, Any], logs: list[dict[str, Any]], number: 
             or "gen_ai.output.messages" in fields
         ):
             attributes = fields | attributes
-    parent = span.get("parentSpanId") or span.get("parent_span_id") or span.get("parent_id")
-    start = span.get("startTimeUnixNano") or span.get("start_time") or span.get("timeUnixNano")
     bare = Span(
+        source=where,
         trace=id_of(span, "trace") or f"#{number}",
         id=id_of(span, "span") or f"#{number}",
-        parent=str(parent) if parent else None,
-        start=as_time(start),
+        parent=first(span, "parentSpanId", "parent_span_id", "parent_id"),
+        start=first(span, "startTimeUnixNano", "start_time", "timeUnixNano"),
+        end=first(span, "endTimeUnixNano", "end_time"),
+        error=_error(span, attributes, older),
+        row=span | attributes | {"attributes": attributes},
     )
-    kind = attributes.get("gen_ai.operation.name")
-    if kind in ("execute_tool", "TOOL") or "ai.toolCall.name" in attributes:
-        tool = attributes.get("gen_ai.tool.name") or span.get("name")
-        given = attributes.get("gen_ai.tool.call.arguments", attributes.get("input.value"))
-        return replace(bare, tool={"name": tool, "arguments": given})
-    if kind in _NOT_TEXT_MODELS:
-        return bare
+    operation = attributes.get("gen_ai.operation.name")
+    if operation in ("execute_tool", "TOOL") or "ai.toolCall.name" in attributes:
+        return replace(
+            bare,
+            kind=Kind.TOOL,
+            name=attributes.get("gen_ai.tool.name") or span.get("name"),
+            input=first(attributes, "gen_ai.tool.call.arguments", "input.value"),
+            output=first(attributes, "gen_ai.tool.call.result", "output.value"),
+            call_id=word(attributes, "gen_ai.tool.call.id"),
+        )
+    if operation == "EVALUATOR":
+        return replace(bare, kind=Kind.SCORER)
+    return bare if operation in _NOT_TEXT_MODELS else _model_call(bare, attributes, older)
 
+
+def _model_call(span: Span, attributes: dict[str, Any], events: list[Event]) -> Span:
+    operation = attributes.get("gen_ai.operation.name")
     # Where no messages are spelled out, the request and the response may be there whole.
     whole_request, whole_response = (
-        decode_text(attributes.get(adk) or (attributes.get(other) if kind == "LLM" else None))
+        decode_text(attributes.get(adk) or (attributes.get(other) if operation == "LLM" else None))
         for adk, other in (
             ("gcp.vertex.agent.llm_request", "input.value"),
             ("gcp.vertex.agent.llm_response", "output.value"),
         )
     )
-    messages = _input_messages(attributes, older)
-    replies = _replies(attributes, older) or unwrap(whole_response)
-    status = dig(span, "status", "code") or dig(span, "status", "status_code")
-    if status in (2, "ERROR", "STATUS_CODE_ERROR"):
-        if not (messages or whole_request or replies):
-            return replace(bare, failed_unseen=kind in _MODEL_CALLS)
-        said = dig(span, "status", "message") or dig(span, "status", "description")
-        replies = [Reply(failure=failed_call(said or attributes.get("error.type") or "error"))]
     parameters = decode_text(attributes.get("llm.invocation_parameters"))
-    served = attributes.get("gen_ai.response.model")
+    settings = {
+        name.rpartition(".")[2]: value
+        for name, value in attributes.items()
+        if name.startswith(("gen_ai.request.", "ai.settings.", "llm.request.reasoning_effort"))
+    }
+    messages = _input_messages(attributes, events)
+    if reader_for(whole_response) is read_openai_responses:
+        replies = unwrap(whole_response)  # spelled out, its items would pass for choices
+    else:
+        choices = as_number(attributes.get("gen_ai.request.choice.count") or dig(parameters, "n"))
+        replies = _replies(attributes, events, (choices or 1) > 1) or unwrap(whole_response)
     request = {
         "messages": messages,
         "system": decode_text(attributes.get("gen_ai.system_instructions")),
         "tools": decode_text(attributes.get("gen_ai.tool.definitions"))
-        or _indexed(attributes, "llm.tools")
+        or [dig(tool, "tool", "json_schema") or tool for tool in _indexed(attributes, "llm.tools")]
         or _indexed(attributes, "llm.request.functions"),
     }
-    asked = attributes.get("gen_ai.request.model") or dig(parameters, "model")
-    records = tuple(
-        Record(
-            source=where,
-            reply=replace(reply, model=served) if isinstance(served, str) else reply,
-            prompt=prompt_of(request if messages else whole_request),
-            model=asked,
-            temperature=attributes.get(
-                "gen_ai.request.temperature", temperature_of(parameters or whole_request)
-            ),
-            row=span | attributes | {"attributes": attributes},
-        )
-        for reply in replies
+    if not (replies or messages or whole_request or operation in _MODEL_CALLS):
+        return span
+    served, own_id = (
+        word(attributes, "gen_ai.response.model"),
+        word(attributes, "gen_ai.response.id"),
     )
-    return replace(bare, records=records, goes_on=continues(messages or whole_request))
+    counts = [
+        as_number(attributes.get(f"gen_ai.usage.{side}_tokens")) for side in ("input", "output")
+    ]
+    return replace(
+        span,
+        kind=Kind.MODEL,
+        input=request if messages else whole_request,
+        replies=[
+            replace(
+                reply,
+                model=served or reply.model,
+                response_id=own_id if own_id and len(replies) == 1 else reply.response_id,
+            )
+            for reply in replies
+        ],
+        settings=(settings, parameters, {"model": served}, whole_request),
+        tokens=sum(filter(None, counts)),
+        cost=as_number(attributes.get("gen_ai.usage.cost")),
+    )
+
+
+def _error(span: dict[str, Any], attributes: dict[str, Any], events: list[Event]) -> Any:
+    if first(span.get("status"), "code", "status_code") not in (2, "ERROR", "STATUS_CODE_ERROR"):
+        return None
+    raised = next((fields for name, fields in events if name == "exception"), {})
+    said = first(span["status"], "message", "description") or raised.get("exception.message")
+    kind = attributes.get("error.type") or raised.get("exception.type")
+    return {"message": said or kind or "error", "type": kind}
 
 
 def _input_messages(attributes: dict[str, Any], events: list[Event]) -> Any:
@@ -154,7 +189,8 @@ def _input_messages(attributes: dict[str, Any], events: list[Event]) -> Any:
     )
 
 
-def _replies(attributes: dict[str, Any], events: list[Event]) -> list[Reply]:
+def _replies(attributes: dict[str, Any], events: list[Event], several: bool) -> list[Reply]:
+    """One for each choice. Unless `several` were asked for, a call beside a text is one reply."""
     whole = decode_text(attributes.get("gen_ai.completion"))
     messages = (
         listed(decode_text(attributes.get("gen_ai.output.messages")))
@@ -170,11 +206,14 @@ def _replies(attributes: dict[str, Any], events: list[Event]) -> list[Reply]:
     )
     reasons = decode_text(attributes.get("gen_ai.response.finish_reasons"))
     reasons = reasons if isinstance(reasons, list) else [reasons]
-    return [
-        read_message(message, dig(message, "finish_reason") or dig(reasons, index))
-        for index, message in enumerate(messages)
-        if dig(message, "role") != "tool"
-    ]
+    messages = [message for message in messages if dig(message, "role") != "tool"]
+    stops = [dig(each, "finish_reason") or dig(reasons, at) for at, each in enumerate(messages)]
+    are_items = any(map(only_reasons, messages)) or (
+        any(map(calls_of, messages)) and not all(stops)
+    )
+    if are_items and len(messages) > 1 and not several:
+        return [read_items(messages, next(filter(None, reversed(stops)), None))]
+    return [read_message(message, stop) for message, stop in zip(messages, stops, strict=True)]
 
 
 def _choice(fields: dict[str, Any]) -> dict[str, Any]:
@@ -206,8 +245,10 @@ def _openinference(item: Any) -> dict[str, Any]:
     return {
         "role": dig(message, "role"),
         "content": dig(message, "content") or parts,
+        "tool_call_id": dig(message, "tool_call_id"),
         "tool_calls": [
-            dig(call, "tool_call", "function") for call in listed(dig(message, "tool_calls"))
+            members(dig(call, "tool_call", "function")) | {"id": dig(call, "tool_call", "id")}
+            for call in listed(dig(message, "tool_calls"))
         ],
     }
 
@@ -242,3 +283,6 @@ def _with_lists(node: Any, levels: int) -> Any:
         order = sorted(node, key=lambda key: (len(key), key))
         return [_with_lists(node[key], levels - 1) for key in order]
     return {key: _with_lists(child, levels - 1) for key, child in node.items()}
+
+
+FORMAT = trace_format(is_otel, _spans, _ADVICE)

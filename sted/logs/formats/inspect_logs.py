@@ -1,0 +1,135 @@
+"""Inspect AI's logs: one run for each epoch of each sample."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from sted.logs.files.rows import Row
+from sted.logs.formats.records import Context, Format, Record, by_record, objects_in
+from sted.logs.formats.requests import prompt_of, setup_of
+from sted.logs.outputs import Output, usage_of
+from sted.logs.run import ABSENT, Trajectory
+from sted.logs.settings import setting_name
+from sted.logs.tables.cells import as_number, as_text, decode_text
+from sted.logs.transcripts import events_in, steps_of, transcript_of
+from sted.replies.bodies import Reply, read_message, tokens_in
+from sted.replies.failures import failed_call
+from sted.replies.nested import dig, first, listed, members, word
+
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "True": 1.0, "False": 0.0}
+
+
+def _is_log(row: dict[str, Any]) -> bool:
+    return dig(row, "eval", "task") is not None and ("samples" in row or "plan" in row)
+
+
+def _records(rows: Iterator[Row], context: Context) -> Iterator[Record]:
+    for where, log in rows:
+        name, task = where.rpartition(":")[0], dig(log, "eval", "task")
+        note = f"{name}: the evaluation's status is {log.get('status')}, so epochs may be missing"
+        if log.get("status") != "success" and note not in context.notes:
+            context.caution(note)
+        setup = _setup(log)
+        for place, sample in objects_in(log.get("samples"), where, context):
+            sample = _with_attachments(sample)
+            asked = prompt_of(sample.get("input"))
+            expected, reward = _truth(sample)
+            # A solver may read its system prompt from a file, and an epoch may fail before that.
+            shown = setup_of(sample.get("messages"))
+            yield Record(
+                source=place,
+                read=read_sample(sample, context.options.output),
+                own_id=sample.get("id"),
+                prompt=asked and replace(asked, content=as_text([task, asked.content])),
+                setup=setup | shown,
+                no_request=not sample.get("messages"),
+                expected=expected,
+                reward=reward,
+                row=sample | {"eval": log.get("eval"), "task": task},
+            )
+
+
+def read_sample(sample: dict[str, Any], view: str | None) -> Output:
+    """One epoch's last reply or, if `view` is "steps", its tool calls."""
+    spent = [
+        Reply(tokens=tokens_in(usage), cost=as_number(dig(usage, "total_cost")))
+        for usage in members(sample.get("model_usage")).values()
+    ]
+    usage = usage_of(spent, as_number(first(sample, "working_time", "total_time")))
+    epoch = sample.get("epoch")
+    identity = word(sample, "uuid") or (epoch if type(epoch) is int else None)
+    if error := sample.get("error") or dig(sample, "output", "error"):
+        return Output(None, failed_call(error), None, usage, identity)
+    transcript = transcript_of(events_in(listed(sample.get("messages"))))
+    reply = _last_reply(sample.get("output"))
+    trajectory: Trajectory | None = transcript.trajectory
+    if not reply.calls:
+        trajectory = replace(transcript.trajectory, answer=reply.output or ABSENT)
+    elif not transcript.is_agent and view != "steps":
+        trajectory = None
+    if view == "steps":
+        return Output(steps_of(transcript.turns), None, trajectory, usage, identity)
+    return Output(reply.output, reply.failure, trajectory, usage, identity)
+
+
+def _last_reply(output: Any) -> Reply:
+    choice = dig(output, "choices", 0)
+    stop_reason = dig(choice, "stop_reason")
+    # "unknown" is what Inspect writes for a provider that gives no reason.
+    reply = read_message(dig(choice, "message"), None if stop_reason == "unknown" else stop_reason)
+    # A solver may set the completion itself, as an agent's `submit` does.
+    completion = dig(output, "completion")
+    return replace(reply, output=completion) if completion and not reply.calls else reply
+
+
+def _setup(log: dict[str, Any]) -> dict[str, Any]:
+    """A solver's own settings win over the plan's. Its other parameters hold the system prompt."""
+    steps = listed(dig(log, "plan", "steps"))
+    given = [members(dig(step, "params")) for step in steps]
+    solvers = [
+        [
+            dig(step, "solver"),
+            {k: v for k, v in params.items() if not setting_name(k) and k != "seed"},
+        ]
+        for step, params in zip(steps, given, strict=True)
+    ]
+    spec = members(log.get("eval"))
+    setup = setup_of(
+        {"model": spec.get("model")},
+        *reversed(given),
+        dig(log, "plan", "config"),
+        spec.get("model_generate_config"),
+    )
+    return setup | {"solver": solvers, "task_version": spec.get("task_version", 0)}
+
+
+def _truth(sample: dict[str, Any]) -> tuple[Any, float | None]:
+    """An epoch's reference and its reward."""
+    target = sample.get("target")
+    target = target[0] if isinstance(target, list) and len(target) == 1 else target
+    grades = [dig(score, "value") for score in members(sample.get("scores")).values()]
+    # A number may be on any scale, so only a grade is taken for a verdict unasked.
+    verdicts = [_GRADES[grade] for grade in map(as_text, grades) if grade in _GRADES]
+    reward = verdicts[0] if len(verdicts) == 1 else None
+    # For a scorer of another kind, a target in words may be advice to a judge and not an answer.
+    is_answer = not grades or reward is not None or isinstance(decode_text(target), dict | list)
+    return (target if isinstance(target, str) and target and is_answer else ABSENT), reward
+
+
+def _with_attachments(sample: dict[str, Any]) -> dict[str, Any]:
+    attachments = sample.get("attachments")
+
+    def resolved(value: Any, levels: int) -> Any:
+        if isinstance(value, str) and value.startswith("attachment://"):
+            return dig(attachments, value.removeprefix("attachment://")) or value
+        if levels and isinstance(value, list):
+            return [resolved(item, levels - 1) for item in value]
+        if levels and type(value) is dict:
+            return {key: resolved(child, levels - 1) for key, child in value.items()}
+        return value
+
+    parts = ("input", "output", "messages") if attachments else ()
+    return sample | {part: resolved(sample.get(part), 10) for part in parts}
+
+
+FORMAT = Format(recognises=_is_log, read=by_record(_records), views=("answer", "steps"))

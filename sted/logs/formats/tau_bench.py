@@ -1,0 +1,119 @@
+"""τ-bench's trajectories and τ²-bench's results: one run for each trial, scored by its steps."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from sted.logs.files.rows import Row
+from sted.logs.formats.records import Context, Format, Record, by_record, objects_in
+from sted.logs.formats.requests import prompt_of, setup_of
+from sted.logs.outputs import Output, usage_of
+from sted.logs.run import ABSENT
+from sted.logs.tables.cells import as_number, as_text, decode_text
+from sted.logs.transcripts import events_in, steps_of, transcript_of
+from sted.replies.bodies import Reply
+from sted.replies.failures import failed_call
+from sted.replies.nested import dig, listed, members, word
+
+# As τ-bench names the files that it writes, and those that it publishes.
+_FILE = re.compile(
+    r"(?P<strategy>tool-calling|act|react|few-shot)-(?P<model>.+)-(?P<temperature>[0-9.]+)_range_"
+    r"(?:.*_user-(?P<user>.+)_)?|(?:tau_bench_)?(?P<published>.+)-(?:airline|retail)"
+)
+
+
+def _is_trial(row: dict[str, Any]) -> bool:
+    return "task_id" in row and isinstance(row.get("traj"), list)
+
+
+def _is_results(row: dict[str, Any]) -> bool:
+    return _is_trial(row) or dig(row, "simulations", 0, "task_id") is not None
+
+
+def _records(rows: Iterator[Row], context: Context) -> Iterator[Record]:
+    unnamed = set()
+    for where, row in rows:
+        if "simulations" in row:
+            yield from _tau2_records(where, row, context)
+        elif not _is_trial(row):
+            context.bad.add(where, "no task_id and traj in this record")
+        else:
+            file = where.rpartition(":")[0]
+            if not (named := _FILE.match(PurePath(file).name)):
+                unnamed.add(file)
+            yield _record(where, row, named.groupdict() if named else {})
+    if len(unnamed) > 1:
+        context.caution(
+            "τ-bench records name no model, so these files are taken to be of one; "
+            "name them MODEL-airline.json or MODEL-retail.json to keep models apart"
+        )
+
+
+def _record(where: str, row: dict[str, Any], named: dict[str, Any]) -> Record:
+    actions = dig(row, "info", "task", "actions")
+    setup = {key: value for key, value in named.items() if value}
+    setup["model"] = setup.pop("published", setup.get("model"))
+    return Record(
+        source=where,
+        read=_output([*map(_with_action, row["traj"])], dig(row, "info", "error"), row),
+        own_id=row["task_id"],
+        prompt=prompt_of(dig(row, "info", "task", "instruction")),
+        setup=setup | setup_of(row["traj"]),
+        no_request=not row["traj"],
+        expected=ABSENT if actions is None else actions,
+        reward=row.get("reward"),
+        row=row,
+    )
+
+
+def _tau2_records(where: str, file: dict[str, Any], context: Context) -> Iterator[Record]:
+    tasks = {as_text(dig(task, "id")): task for task in listed(file.get("tasks"))}
+    agent = members(dig(file, "info", "agent_info"))
+    setup = setup_of({"model": agent.get("llm")}, agent.get("llm_args")) | {
+        "strategy": agent.get("implementation"),
+        "user": dig(file, "info", "user_info", "llm"),
+        "system": dig(file, "info", "environment_info", "policy"),
+    }
+    for place, trial in objects_in(file["simulations"], where, context):
+        task = tasks.get(as_text(trial.get("task_id")))
+        broke = trial.get("termination_reason") == "infrastructure_error"
+        # The simulated user has tools too.
+        messages = [m for m in listed(trial.get("messages")) if dig(m, "requestor") != "user"]
+        yield Record(
+            source=place,
+            read=_output(messages, broke and "infrastructure_error", trial),
+            own_id=trial.get("task_id"),
+            prompt=prompt_of(as_text(dig(task, "user_scenario", "instructions") or "")),
+            setup=setup,
+            reward=dig(trial, "reward_info", "reward"),
+            row=trial,
+        )
+
+
+def _output(messages: list[Any], error: Any, trial: dict[str, Any]) -> Output:
+    transcript = transcript_of(events_in(messages))
+    spent = [*transcript.turns, Reply(cost=as_number(trial.get("agent_cost")))]
+    number = trial.get("trial")
+    return Output(
+        steps_of(transcript.turns),
+        failed_call(error) if error else None,
+        transcript.trajectory,
+        usage_of(spent, as_number(trial.get("duration"))),
+        word(trial, "id") or (number if type(number) is int else None),
+    )
+
+
+def _with_action(message: Any) -> Any:
+    """The `act` and `react` agents write their calls as text, and hear results as the user's."""
+    role, text = dig(message, "role"), word(message, "content") or ""
+    if role == "user" and text.startswith("API output: "):
+        return {"role": "tool", "content": text.removeprefix("API output: ")}
+    _, acts, written = text.rpartition("Action:")
+    action = decode_text(written.strip()) if acts and role == "assistant" else None
+    if dig(action, "name") == "respond":
+        return {"role": role, "content": dig(action, "arguments", "content")}
+    return {"role": role, "tool_calls": [action]} if dig(action, "name") else message
+
+
+FORMAT = Format(recognises=_is_results, read=by_record(_records), views=("steps",))

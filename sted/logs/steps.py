@@ -1,0 +1,121 @@
+"""An agent's calls and its tools' results, paired into steps."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from sted.errors import InputError
+from sted.logs.run import ABSENT, Step
+from sted.logs.tables.cells import as_text, decode_text
+from sted.plain import MAX_TEXT, to_plain
+from sted.replies.messages import Call, Result
+from sted.replies.nested import dig, first, listed, members, word
+
+_ERROR_TEXT = re.compile(
+    r"\s*(?:error\b|[\w.]*(?:Error|Exception)[:(]|Traceback \(|An error occurred|<tool_use_error>)",
+    re.IGNORECASE,
+)
+
+
+class Steps:
+    """Takes calls and results in the order in which they happened.
+
+    Attributes:
+        heard: What the user has said since the last call.
+    """
+
+    def __init__(self, tools: Any) -> None:
+        self.all: list[Step] = []
+        self.heard: list[str] = []
+        self._hints = _read_only_hints(tools)
+        self._ids: dict[str | None, int | None] = {}
+        self._waiting: dict[int, None] = {}  # the calls that have no result yet
+        self._turn = 0  # where the model's last calls start
+
+    def called(self, calls: Iterable[Call]) -> None:
+        self._turn = len(self.all)
+        for call in calls:
+            self._add(call)
+
+    def answered(self, result: Result) -> None:
+        """A result belongs to the call with its id, or else with its name, or else to the next."""
+        waiting = [at for at in range(self._turn, len(self.all)) if at in self._waiting]
+        named = [at for at in waiting if self.all[at].tool == result.name]
+        known = self._ids.get(result.id) if result.id else None
+        if (at := next(iter(named or waiting), None) if known is None else known) is not None:
+            self._settle(at, result)
+
+    def executed(self, call: Call, result: Result) -> None:
+        """A tool that no reply called, as a workflow's code may, is a step all the same."""
+        at = self._ids.get(call.id) if call.id else None
+        if at is None:
+            # A span's name may have more than the tool's, as "execute_tool refund" has.
+            names, arguments = re.split(r"[ :.]", as_text(call.name)), _arguments(call)
+            named = [at for at in self._waiting if self.all[at].tool in (call.name, *names)]
+            at = min(
+                named,
+                key=lambda at: (at < self._turn, self.all[at].arguments != arguments),
+                default=None,
+            )
+        self._settle(self._add(call) if at is None else at, result)
+
+    def _add(self, call: Call) -> int:
+        at, name = len(self.all), as_text(call.name)
+        # Some servers give every call one id, which then tells nothing.
+        earlier = self._ids.get(call.id, -1)
+        self._ids[call.id] = None if earlier is None or earlier >= self._turn else at
+        self._waiting[at] = None
+        heard, self.heard = "\n".join(self.heard) or None, []
+        self.all.append(
+            Step(
+                tool=name, arguments=_arguments(call), heard=heard, read_only=self._hints.get(name)
+            )
+        )
+        return at
+
+    def _settle(self, at: int, result: Result) -> None:
+        """A trace may hold a result twice: in the tool's span, and in the next request."""
+        step, value = self.all[at], kept(decode_text(result.value))
+        self._waiting.pop(at, None)
+        self.all[at] = replace(
+            step,
+            result=value if step.result in (ABSENT, None) else step.result,
+            failed=step.failed or result.failed or _is_error(value),
+        )
+
+
+def _arguments(call: Call) -> Any:
+    return ABSENT if call.arguments is None else kept(decode_text(call.arguments))
+
+
+def _is_error(result: Any) -> bool:
+    if isinstance(result, dict) and len(result) == 1:  # Gemini's results must be objects
+        result = first(result, "result", "output", "content") or result
+    if isinstance(result, str):
+        return bool(_ERROR_TEXT.match(result))
+    fields = members(result)
+    return (
+        bool(first(fields, "error", "isError", "is_error"))
+        or fields.get("status") == "error"
+        or any(fields.get(key) is False for key in ("success", "ok"))
+    )
+
+
+def _read_only_hints(tools: Any) -> dict[Any, bool]:
+    hints = {}
+    tools = decode_text(tools)
+    for tool in map(decode_text, listed(dig(tools, "tools") or tools)):
+        for fields in (tool, first(tool, "function", "toolSpec")):
+            for notes in (fields, dig(fields, "annotations"), dig(fields, "metadata")):
+                if isinstance(hint := first(notes, "readOnlyHint", "read_only_hint"), bool):
+                    hints[word(fields, "name") or word(dig(tool, "function"), "name")] = hint
+    return hints
+
+
+def kept(value: Any) -> Any:
+    """As a plain value. A tool may give back anything, and that must not spoil the run."""
+    try:
+        return to_plain(value)
+    except InputError as error:
+        return value[:MAX_TEXT] if isinstance(value, str) else str(error)
