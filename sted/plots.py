@@ -9,14 +9,21 @@ figure that pyplot doesn't know of, and raises `InputError` if the report has no
 import functools
 import io
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sted.errors import InputError
 from sted.extras import require
 from sted.render import phrases, selections
 from sted.render.blocks import visible
-from sted.render.consistency import FIGURES
-from sted.render.selections import Data, Kind, cut, groups_of, some_of
+from sted.render.data.ab import ABData
+from sted.render.data.accuracy import OUTCOMES, AccuracyData, GradedGroup
+from sted.render.data.consistency import ConsistencyData, GroupData
+from sted.render.data.saved import Kind, checked, kind_of
+from sted.render.names import group_names
+from sted.render.phrases import cut, some_of
+from sted.render.sections.changes import figure_name
+from sted.render.sections.figures import FIGURES
+from sted.render.selections import AnyGroup, bounds_of, figure_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,13 +31,15 @@ if TYPE_CHECKING:
 
 __all__ = ["accuracy_by_field", "changes", "groups", "heat_map", "temperature", "worst_fields"]
 
-_NAMES = {key: name for key, name, _ in FIGURES}
+Group = TypeVar("Group", GroupData, GradedGroup)
+
+_NAMES = {key: name for key, (name, _) in FIGURES.items()}
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = [f"#{each}" for each in "0072b2 d55e00 009e73 cc79a7 e69f00 56b4e9 777777".split()]
 _BLUE, _RED, _GREEN, *_, _GREY = _COLOURS
 _MARKERS = "os^DvP><"
 _VERDICTS = {"better": (_GREEN, "^"), "worse": (_RED, "v"), "can't tell": (_GREY, "o")}
-_MOST_GROUPS, _MOST_LINES, _MOST_ROWS, _MOST_COLUMNS = 60, 14, 20, 10
+_MOST_GROUPS, _MOST_LINES, _MOST_FIELDS = 60, 14, 20
 _MOST_BANDS = 3  # more would hide the lines
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # a key may hold `$` or `\`
 
@@ -39,14 +48,14 @@ def groups(report: Any, figure: str | None = None) -> "Figure":
     """The groups of a consistency or accuracy report, with 95% intervals."""
     every, figure = _groups(report, figure)
     shown = selections.both_ends(every, _MOST_GROUPS)
-    shared, names = selections.group_names(shown)
+    shared, names = group_names(shown)
     picture, axes = _rows(names, _title(shared, some_of(len(shown), len(every), "group")))
     for row, group in enumerate(shown):
-        value = _value(group, figure)
-        if value is not None:
-            axes.hlines(row, *group["intervals"][figure], color=_BLUE, alpha=0.35, linewidth=5)
+        value, bounds = figure_of(group, figure), bounds_of(group, figure)
+        if value is not None and bounds:
+            axes.hlines(row, bounds[0], bounds[1], color=_BLUE, alpha=0.35, linewidth=5)
             axes.plot(value, row, "o", color=_BLUE, clip_on=False)
-    _right_column(axes, [phrases.figure(_value(group, figure)) for group in shown])
+    _right_column(axes, [phrases.figure(figure_of(group, figure)) for group in shown])
     axes.set(xlim=(0, 1), xlabel=_with_interval(figure))
     return picture
 
@@ -54,7 +63,7 @@ def groups(report: Any, figure: str | None = None) -> "Figure":
 def temperature(report: Any, figure: str | None = None) -> "Figure":
     """`figure` against temperature, with its 95% interval: one line for each model."""
     every, figure = _groups(report, figure)
-    lines = selections.by_temperature([each for each in every if figure in each["intervals"]])
+    lines = selections.by_temperature([each for each in every if bounds_of(each, figure)])
     if not lines:
         raise InputError("no two groups of this report differ only in temperature")
     shown = list(lines.items())[:_MOST_LINES]
@@ -67,13 +76,13 @@ def temperature(report: Any, figure: str | None = None) -> "Figure":
     handles, spread = [], max(temperatures) - min(temperatures)
     for at, (_, line) in enumerate(shown):
         colour, x = _COLOURS[at % len(_COLOURS)], [each["by"]["temperature"] for each in line]
-        low, high = zip(*[each["intervals"][figure] for each in line], strict=True)
+        low, high = zip(*[bounds_of(each, figure) or () for each in line], strict=True)
         if len(shown) <= _MOST_BANDS:
             axes.fill_between(x, low, high, color=colour, alpha=0.12, linewidth=0)
         else:  # set a little aside, so that the intervals don't hide each other
             x = [each + 0.008 * spread * (at - (len(shown) - 1) / 2) for each in x]
         axes.vlines(x, low, high, color=colour, alpha=0.35, linewidth=1.5)
-        y, marker = [_value(each, figure) for each in line], _MARKERS[at % len(_MARKERS)]
+        y, marker = [figure_of(each, figure) or 0 for each in line], _MARKERS[at % len(_MARKERS)]
         handles += axes.plot(x, y, color=colour, marker=marker, markersize=5, clip_on=False)
     axes.set(ylim=(0, 1), xlabel="temperature", ylabel=_with_interval(figure))
     axes.grid(axis="y", alpha=0.3)
@@ -87,14 +96,19 @@ def temperature(report: Any, figure: str | None = None) -> "Figure":
 
 def heat_map(report: Any, group: int | None = None) -> "Figure":
     """The least consistent prompts, or the least accurate documents, by field."""
-    data, name = _group(report, group, "consistency", "accuracy")
-    heat = selections.heat_map(data, _MOST_ROWS, _MOST_COLUMNS)
+    data = _data(report, "consistency", "accuracy")
+    if kind_of(data) == "accuracy":
+        graded, name = _graded_group(data, group)
+        heat = selections.documents_by_fields(graded)
+    else:
+        measured, name = _consistency_group(data, group)
+        heat = selections.prompts_by_fields(measured)
     if not heat.paths:
         raise InputError("no field differs or is wrong, so there is no heat map")
-    width, height = max(4.5 + 0.55 * len(heat.paths), 7), max(2.6 + 0.27 * len(heat.names), 4.5)
+    width, height = max(4.5 + 0.55 * len(heat.paths), 7), max(2.6 + 0.27 * len(heat.labels), 4.5)
     picture, axes = _canvas(width, height, "\n".join(filter(None, [name, heat.caption])))
     image = axes.imshow(heat.shares, cmap="Oranges", vmin=0, vmax=1, aspect="auto", origin="upper")
-    prompts = [_label(each, 32) for each in selections.without_preamble(heat.names)]
+    prompts = [_label(each, 32) for each in heat.labels.values()]
     paths = [_label(phrases.path(path), 36) for path in heat.paths]
     axes.set_yticks(range(len(prompts)), prompts, **_LITERAL)
     slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
@@ -112,13 +126,16 @@ def heat_map(report: Any, group: int | None = None) -> "Figure":
 
 def worst_fields(report: Any, group: int | None = None) -> "Figure":
     """How often two valid runs differ in each field's facts, or only in its wording."""
-    data, name = _group(report, group, "consistency")
-    fields = list(data["fields"].values())
-    if not fields:
+    data, name = _consistency_group(report, group)
+    if not data["fields"]:
         raise InputError("no field differs between valid runs")
-    picture, axes, shown = _field_rows(fields, name)
-    parts = {"a fact differs": ("differs", _RED, ""), "only reworded": ("reworded", _BLUE, "///")}
-    _stack(picture, axes, shown, parts)
+    picture, axes = _field_rows(list(data["fields"]), name)
+    shown = list(data["fields"].values())[:_MOST_FIELDS]
+    parts = {
+        "a fact differs": ([each["differs"] for each in shown], _RED, ""),
+        "only reworded": ([each["reworded"] for each in shown], _BLUE, "///"),
+    }
+    _stack(picture, axes, parts)
     _right_column(axes, [f"{phrases.percent(each['differs'])} differ" for each in shown])
     axes.set_xlabel("share of pairs of valid runs")
     return picture
@@ -126,22 +143,23 @@ def worst_fields(report: Any, group: int | None = None) -> "Figure":
 
 def accuracy_by_field(report: Any, group: int | None = None) -> "Figure":
     """The right, wrong, missed and invented values of the fields with most mistakes."""
-    data, name = _group(report, group, "accuracy")
+    data, name = _graded_group(report, group)
     if not data["fields"]:
         raise InputError("this group has no scored field")
-    picture, axes, shown = _field_rows(list(data["fields"].values()), name)
+    picture, axes = _field_rows(list(data["fields"]), name)
+    shown = list(data["fields"].values())[:_MOST_FIELDS]
     looks = {
         "right": ("#9ecae1", ""),
         "wrong": (_RED, ""),
         "missed": (_GREY, "///"),
         "invented": (_COLOURS[4], "..."),
     }
-    totals = [sum(each["counts"][key] for key in looks) or 1 for each in shown]
-    shares = [
-        {key: each["counts"][key] / total for key in looks}
-        for each, total in zip(shown, totals, strict=True)
-    ]
-    _stack(picture, axes, shares, {key: (key, *look) for key, look in looks.items()})
+    counts = [each["counts"] for each in shown]
+    parts: dict[str, tuple[list[float], str, str]] = {
+        key: ([each[key] / (sum(each[x] for x in OUTCOMES) or 1) for each in counts], *looks[key])
+        for key in OUTCOMES
+    }
+    _stack(picture, axes, parts)
     _right_column(axes, [f"F1 {phrases.figure(each['f1'])}" for each in shown])
     axes.set(xlim=(0, 1), xlabel="share of the field's values")
     return picture
@@ -149,16 +167,17 @@ def accuracy_by_field(report: Any, group: int | None = None) -> "Figure":
 
 def changes(report: Any) -> "Figure":
     """Each figure's change in an ab report, with its 95% interval and its verdict."""
-    data = _data(report, "ab")
+    data = checked(_data(report, "ab"), ABData)
     moved = data["changes"].values()
-    shared, (before, after) = selections.group_names([data["before"], data["after"]])
+    shared, (before, after) = group_names([data["before"], data["after"]])
     sides = f"{cut(before, 36)} to {cut(after, 36)}" * (before != after)
     title = _title(shared, phrases.count(data["n_prompts"], "prompt"))
-    names = [_NAMES.get(name, name) for name in data["changes"]]
+    names = [figure_name(name) for name in data["changes"]]
     picture, axes = _rows(names, "\n".join(filter(None, [title, sides])))
     for row, each in enumerate(moved):
         colour, marker = _VERDICTS[each["verdict"]]
-        axes.hlines(row, *each["interval"], color=colour, alpha=0.35, linewidth=5)
+        low, high = each["interval"]
+        axes.hlines(row, low, high, color=colour, alpha=0.35, linewidth=5)
         axes.plot(each["change"], row, marker, color=colour, markersize=7)
     axes.axvline(0, color=_GREY, linewidth=1)
     reach = 1.1 * max(abs(bound) for each in moved for bound in each["interval"]) or 1
@@ -167,35 +186,41 @@ def changes(report: Any) -> "Figure":
     return picture
 
 
-def _data(report: Any, *kinds: Kind) -> Data:
+def _data(report: Any, *kinds: Kind) -> Mapping[str, Any]:
     data = report.to_dict() if hasattr(report, "to_dict") else report
-    if (kind := selections.kind_of(data)) not in kinds:
+    if (kind := kind_of(data)) not in kinds:
         raise InputError(f"this plot is of `sted {'` or `sted '.join(kinds)}`, not `sted {kind}`")
     return data
 
 
-def _group(report: Any, at: int | None, *kinds: Kind) -> tuple[Data, str]:
-    every = groups_of(_data(report, *kinds))
-    at = selections.weakest(every) if at is None else at
+def _consistency_group(report: Any, at: int | None) -> tuple[GroupData, str]:
+    return _chosen(
+        checked(_data(report, "consistency"), ConsistencyData)["groups"], at, "agreement"
+    )
+
+
+def _graded_group(report: Any, at: int | None) -> tuple[GradedGroup, str]:
+    return _chosen(checked(_data(report, "accuracy"), AccuracyData)["groups"], at, "f1")
+
+
+def _chosen(every: Sequence[Group], at: int | None, figure: str) -> tuple[Group, str]:
+    at = selections.weakest(every, figure) if at is None else at
     if at not in range(-len(every), len(every)):
         raise InputError(f"group is a position from 0 to {len(every) - 1}, not {at!r}")
-    return every[at], selections.group_names([every[at]])[0]
+    return every[at], group_names([every[at]])[0]
 
 
-def _groups(report: Any, figure: str | None) -> tuple[Sequence[Data], str]:
+def _groups(report: Any, figure: str | None) -> tuple[Sequence[AnyGroup], str]:
     data = _data(report, "consistency", "accuracy")
-    every = groups_of(data)
-    figure = figure or ("f1" if selections.kind_of(data) == "accuracy" else "agreement")
-    known = dict.fromkeys(name for group in every for name in group["intervals"])
+    every: Sequence[AnyGroup]
+    if kind_of(data) == "accuracy":
+        every, figure = checked(data, AccuracyData)["groups"], figure or "f1"
+    else:
+        every, figure = checked(data, ConsistencyData)["groups"], figure or "agreement"
+    known = dict.fromkeys(name for group in every for name in selections.figure_names(group))
     if figure not in known:
         raise InputError(f"this report has no {figure!r}; it has {', '.join(known) or 'none'}")
     return every, figure
-
-
-def _value(group: Data, figure: str) -> Any:
-    if figure.startswith("pass^"):
-        return group["pass_k"].get(figure.removeprefix("pass^"))
-    return group[figure]
 
 
 def _with_interval(figure: str) -> str:
@@ -239,21 +264,19 @@ def _rows(names: Sequence[str], title: str, extra: float = 0) -> tuple["Figure",
     return picture, axes
 
 
-def _field_rows(fields: Sequence[Data], name: str) -> tuple["Figure", "Axes", Sequence[Data]]:
-    shown = fields[:_MOST_ROWS]
-    title = _title(name, some_of(len(shown), len(fields), "field"))
-    return *_rows([phrases.path(each["path"]) for each in shown], title, extra=0.3), shown
+def _field_rows(paths: Sequence[str], name: str) -> tuple["Figure", "Axes"]:
+    shown = [phrases.path(each) for each in paths[:_MOST_FIELDS]]
+    return _rows(shown, _title(name, some_of(len(shown), len(paths), "field")), extra=0.3)
 
 
 def _stack(
-    picture: "Figure", axes: "Axes", rows: Sequence[Data], parts: Mapping[str, tuple[str, str, str]]
+    picture: "Figure", axes: "Axes", parts: Mapping[str, tuple[list[float], str, str]]
 ) -> None:
-    """Stacked bars; `parts` maps a legend's label to a key of the rows, a colour and a hatch."""
-    starts = [0.0] * len(rows)
-    for label, (key, colour, hatch) in parts.items():
-        widths = [row[key] for row in rows]
+    """Stacked bars; `parts` maps a legend's label to each row's width, a colour and a hatch."""
+    starts = [0.0] * len(axes.get_yticks())
+    for label, (widths, colour, hatch) in parts.items():
         look: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "white"}
-        axes.barh(range(len(rows)), widths, height=0.7, left=starts, label=label, **look)
+        axes.barh(range(len(widths)), widths, height=0.7, left=starts, label=label, **look)
         starts = [start + width for start, width in zip(starts, widths, strict=True)]
     axes.set_xlim(0, 1.03 * max(starts) or 1)
     picture.legend(loc="outside lower center", ncols=len(parts), frameon=False)

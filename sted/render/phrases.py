@@ -37,6 +37,11 @@ def signed(change: float, digits: int = 3) -> str:
     return f"{'-' if change < 0 else '+'}{figure(abs(round(change, _MOST_PLACES)), digits)}"
 
 
+def some_of(shown: int, total: int, noun: str) -> str:
+    """`8 of 30 fields`, or `30 fields` if all are shown."""
+    return f"{shown:,} of " * (shown < total) + count(total, noun)
+
+
 def p_value(chance: float) -> str:
     return "< 0.001" if chance < 0.001 else f"{chance:.3f}"
 

@@ -1,7 +1,6 @@
 """The ways in which every report shows itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from typing import Any
 
 from sted.render.blocks import Block, to_html, to_markdown, to_text
@@ -15,7 +14,7 @@ class Shown(ABC):
 
     @staticmethod
     @abstractmethod
-    def _blocks(data: Mapping[str, Any]) -> list[Block]: ...
+    def _blocks(data: Any) -> list[Block]: ...
 
     def summary(self) -> str:
         """The report as the command prints it."""

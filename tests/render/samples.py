@@ -15,6 +15,7 @@ HOSTILE = [
     "\u202egnp.exe \x1b[31m \x00 \ud800",
     "$x^{$ \\frac _a",
     "__proto__",
+    "a\n::error::b\r::warning::c ##[error]d &group=e#f",
 ]
 
 
@@ -38,6 +39,36 @@ def rows():
     ]
 
 
+def varied():
+    """A prompt of each kind: steady, varying, failing, and one with a single run."""
+    total = {"total": 5, "day": "2024-03-01", "vat": 1}
+    outputs = {
+        "steady": [{"total": 1}] * 3,
+        "varies": [total, {"total": 6, "day": "1 March 2024", "tip": "none"}, total],
+        "fails": [{"total": 1}, "I am\nsorry", "I am\nsorry"],
+        "single": [{"total": 1, "city": "Oslo"}],
+    }
+    return [
+        {"prompt_id": name, "output": output, "expected": some[0]}
+        for name, some in outputs.items()
+        for output in some
+    ]
+
+
+def with_outage():
+    limited = {"prompt_id": "steady", "output": None, "error": "HTTP 429: Too Many Requests"}
+    return [*varied(), limited]
+
+
+def hostile():
+    return [
+        {"prompt_id": text, "model": model, "output": output, "expected": {text: "plain"}}
+        for model in (HOSTILE[0], HOSTILE[-1])
+        for text in HOSTILE
+        for output in ({text: text, "n": 10**400}, {text: f"{text} 7", "n": 2**53 + 1}, text)
+    ]
+
+
 def write_log(folder, lines):
     log = folder / "runs.jsonl"
     log.write_text("".join(json.dumps(line) + "\n" for line in lines))
@@ -48,8 +79,12 @@ def run(*arguments):
     return CliRunner().invoke(main, [*map(str, arguments), "--lexical"], catch_exceptions=False)
 
 
+def saved(command, folder, lines):
+    return json.loads(run(command, write_log(folder, lines), "--json").stdout)
+
+
 def accuracy(folder, lines):
-    return json.loads(run("accuracy", write_log(folder, lines), "--json").stdout)
+    return saved("accuracy", folder, lines)
 
 
 def drifted():

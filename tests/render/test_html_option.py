@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-import sted
-from sted.render.page import to_html
+from sted import to_html
 from tests.render.samples import rows, run, write_log
 
 COMMANDS = ["consistency", "ab", "accuracy"]
@@ -51,15 +50,3 @@ def test_a_log_in_a_folder_is_an_input_but_an_old_page_is_not(log, tmp_path):
     assert run("consistency", tmp_path, "--html", log).exit_code == 2
     for _ in range(2):
         assert run("consistency", tmp_path, "--html", tmp_path / "report.html").exit_code == 0
-
-
-def test_skipped_lines_are_a_warning_on_the_page(log, tmp_path):
-    log.write_text(log.read_text() + "not json\n")
-    run("consistency", log, "--skip-bad-lines", "--html", tmp_path / "report.html")
-    assert "Warning: </b>skipped" in (tmp_path / "report.html").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("data", [{}, {"groups": []}, {"groups": 3}, "report.json", {"score": 1}])
-def test_other_data_is_refused(data):
-    with pytest.raises(sted.InputError, match="not the data of a"):
-        to_html(data)

@@ -10,6 +10,8 @@ _COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\w*\[)", re.MULTILINE)
 
 def visible(text: str) -> str:
     """`text` on one line, with its line breaks and other control characters spelled out."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

@@ -1,6 +1,5 @@
 """Blocks as HTML, for a page to style or for a notebook to show as it is."""
 
-import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,14 +12,18 @@ from sted.render.blocks.parts import (
     Caution,
     Code,
     FieldLink,
+    Figure,
+    Figures,
     GroupLink,
     Heading,
     Lines,
+    Link,
     OnPage,
     Paragraph,
     PromptLink,
     Section,
     Share,
+    Shift,
     Span,
     Styled,
     Table,
@@ -30,8 +33,6 @@ from sted.render.blocks.parts import (
     spans,
 )
 
-Link = FieldLink | PromptLink | GroupLink
-
 _TAGS = {
     "strong": "b",
     "quiet": "span.quiet",
@@ -39,12 +40,15 @@ _TAGS = {
     "bad": "span.bad",
     "code": "code",
 }
+_ROWS_AT_FIRST, _MOST_ROWS = 10, 100  # of a table that text cuts short
 
 
 def to_html(blocks: Sequence[Block]) -> str:
     """What the text has, as a fragment for a notebook."""
-    # The classes keep a notebook from typesetting `$5 to $10` as mathematics.
-    return str(tag("div.tex2jax_ignore.mathjax_ignore", Writer().blocks(list(printed(blocks)))))
+    style = tag("style", ".sted :is(td, th):not(.number) { text-align: left }")
+    body = Writer().blocks(list(printed(blocks)))
+    # The last two classes keep a notebook from typesetting `$5 to $10` as mathematics.
+    return str(tag("div.sted.tex2jax_ignore.mathjax_ignore", style, body))
 
 
 @dataclass(frozen=True)
@@ -65,10 +69,24 @@ class Writer:
     def text(self, text: Text) -> Html:
         return join(map(self._span, spans(text)))
 
+    def heading(self, text: Text) -> Html:
+        return tag(f"h{self.level}", self.text(text))
+
+    def below(self) -> "Writer":
+        """For what stands under a heading."""
+        return Writer(self.address, min(self.level + 1, 6))
+
+    def cells(self, row: Sequence[Text], columns: Sequence[tuple[str, bool]]) -> Html:
+        """Each cell has its column's title, which a narrow screen shows beside it."""
+        return join(
+            tag("td" + ".number" * numeric, self.text(cell), _bar(cell), data_title=title)
+            for cell, (title, numeric) in zip(row, columns, strict=True)
+        )
+
     def _block(self, block: Block) -> Content:
         match block:
             case Heading():
-                return tag(f"h{self.level}", self.text(block.text))
+                return self.heading(block.text)
             case Paragraph():
                 return tag("p", self.text(block.text))
             case Caution():
@@ -81,36 +99,49 @@ class Writer:
                 return self._table(block)
             case Branch():
                 return tag("div.tree", self._branch(block))
+            case Figures():
+                return tag("dl.tiles", map(self._tile, block.figures))
             case OnPage():
-                return self.blocks(block.blocks)
+                inside = self.blocks(block.blocks)
+                folded = block.behind and inside
+                return tag("details", tag("summary", block.behind), inside) if folded else inside
             case Section():
                 return self._section(block)
 
     def _section(self, section: Section) -> Html | None:
-        inside = dataclasses.replace(self, level=min(self.level + 1, 6)).blocks(section.blocks)
+        inside = self.below().blocks(section.blocks)
         if not inside:
             return None
         hint = section.hint and tag("p.hint", section.hint)
-        return tag("section.card", self._block(Heading(section.title)), hint, inside)
+        return tag("section.card", self.heading(section.title), hint, inside)
 
-    def _table(self, table: Table) -> Html:
-        def cell(name: str, content: Content, numeric: bool, **more: str) -> Html:
-            side = "right" if numeric else "left"
-            return tag(name + ".number" * numeric, content, style=f"text-align:{side}", **more)
+    def _tile(self, figure: Figure) -> Html:
+        return tag(
+            "div",
+            tag("dt", figure.name),
+            tag("dd.value", self.text(figure.share), _bar(figure.share)),
+            tag("dd.hint", figure.meaning),
+        )
 
-        columns = table.columns()
-        head = [cell("th" if title else "td", title, numeric) for title, numeric in columns]
-        body = [
-            tag(
-                "tr",
-                [
-                    cell("td", tag("div", self.text(text), _bar(text)), numeric, data_title=title)
-                    for text, (title, numeric) in zip(row, columns, strict=True)
-                ],
-            )
-            for row in table.rows
+    def _table(self, table: Table) -> Content:
+        columns, rows, first = table.columns(), table.rows, len(table.rows)
+        if table.most is not None:
+            rows, first = rows[:_MOST_ROWS], max(table.most, _ROWS_AT_FIRST)
+        head = [
+            tag(("th" if title else "td") + ".number" * numeric, title)
+            for title, numeric in columns
         ]
-        return tag("table", tag("thead", tag("tr", head)), tag("tbody", body))
+        body = [
+            tag("tr" + ".later" * (at >= first), self.cells(row, columns))
+            for at, row in enumerate(rows)
+        ]
+        grid = tag("table", tag("thead", tag("tr", head)), tag("tbody", body))
+        if len(rows) <= first:
+            return grid
+        more = tag("button.all", f"Show {len(rows) - first:,} more")
+        rest = len(table.rows) - len(rows)
+        left_out = f"{rest:,} further rows are left out; --json has all." * bool(rest)
+        return tag("div", grid, tag("p.paging", more, left_out))
 
     def _branch(self, branch: Branch) -> Content:
         steps = [tag("li", self.text(step)) for step in branch.steps]
@@ -125,7 +156,7 @@ class Writer:
         match span:
             case Styled():
                 return tag(_TAGS[span.style], span.text)
-            case Share():
+            case Share() | Shift():
                 value, bounds = span.written()
                 return [tag("b", value), bounds and [" ", tag("small", f"({bounds})")]]
             case Break():
@@ -143,9 +174,13 @@ class Writer:
 
 
 def _bar(cell: Text) -> Html | None:
-    """A dot in its interval on a track from 0 to 1, which only a page's styles draw."""
-    if not isinstance(cell, Share) or cell.value is None:
+    """A dot in its interval on a track, or else a plain bar. Only a page's styles draw it."""
+    if isinstance(cell, Shift):
+        look, places = "range.shift", [0.5 + x / cell.reach / 2 for x in (*cell.bounds, cell.value)]
+    elif isinstance(cell, Share) and cell.value is not None:
+        look = "range" if cell.bounds else "filled"
+        places = [*(cell.bounds or (0, cell.value)), cell.value]
+    else:
         return None
-    low, high = cell.bounds or (0, cell.value)
-    places = f"--low:{low:.1%};--high:{high:.1%};--value:{cell.value:.1%}"
-    return tag("span.bar" + ".range" * bool(cell.bounds), style=places)
+    low, high, value = places
+    return tag(f"span.bar.{look}", style=f"--low:{low:.1%};--high:{high:.1%};--at:{value:.1%}")

@@ -16,9 +16,9 @@ from sted.render.blocks.parts import (
     Printed,
     Table,
     Text,
-    outline,
     plain,
     printed,
+    tree_lines,
 )
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~#!$]")
@@ -43,7 +43,7 @@ def _block(block: Printed) -> str:
         case Code():
             return _fenced([visible(line) for line in block.lines])
         case Branch():
-            return _fenced([first + plain(text) for first, _, text in outline(block)])
+            return _fenced([first + plain(text) for first, _, text in tree_lines(block)])
         case Table():
             rows = [
                 [_escaped(title) for title, _ in block.columns()],

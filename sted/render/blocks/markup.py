@@ -1,5 +1,6 @@
 """HTML in which every string is text, unless `tag` made it."""
 
+import functools
 import html
 from collections.abc import Iterable
 
@@ -17,24 +18,27 @@ Content = str | None | Iterable["Content"]
 
 def tag(name: str, /, *children: Content, **attributes: str | float | None) -> Html:
     """`tag("p.note", "text", aria_label="x")`. A child may be a list, or None for nothing."""
-    name, *classes = name.split(".")
-    given = {"class": " ".join(classes) or None, **attributes}
-    written = "".join(
-        f' {key.replace("_", "-")}="{_escape(str(value))}"'
-        for key, value in given.items()
-        if value is not None
-    )
-    end = "" if name in _VOID else f"</{name}>"
-    return Html(f"<{name}{written}>{join(children)}{end}")
+    start, end = _ends(name)
+    for key, value in attributes.items():
+        if value is not None:
+            start += f' {key.replace("_", "-")}="{html.escape(visible(str(value)))}"'
+    return Html(f"{start}>{_written(children)}{end}")
 
 
 def join(content: Content) -> Html:
-    if isinstance(content, Html):
-        return content
+    return Html(_written(content))
+
+
+@functools.cache
+def _ends(selector: str) -> tuple[str, str]:
+    name, *classes = selector.split(".")
+    start = f"<{name}" + f' class="{" ".join(classes)}"' * bool(classes)
+    return start, "" if name in _VOID else f"</{name}>"
+
+
+def _written(content: Content) -> str:
+    if not content:
+        return ""
     if isinstance(content, str):
-        return Html(_escape(content))
-    return Html("".join(map(join, content or ())))
-
-
-def _escape(text: str) -> str:
-    return html.escape(visible(text))
+        return content if isinstance(content, Html) else html.escape(visible(content), quote=False)
+    return "".join([_written(each) for each in content])

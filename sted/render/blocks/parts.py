@@ -33,10 +33,27 @@ class Share:
 
 
 @dataclass(frozen=True)
+class Shift:
+    """A change with its 95% interval. Its bar on a page runs from `-reach` to `reach`."""
+
+    value: float
+    bounds: Sequence[float]
+    reach: float
+
+    def written(self) -> tuple[str, str]:
+        return phrases.signed(self.value), " to ".join(map(phrases.signed, self.bounds))
+
+
+@dataclass(frozen=True)
 class FieldLink:
-    """A field's path; on a page it leads to the prompts or documents in which it differs."""
+    """A field's path; on a page it leads to the prompts or documents in which it differs.
+
+    Attributes:
+        group: The name of the group, where a section is of several.
+    """
 
     path: str
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,7 +76,8 @@ class Break:
     """A new line within a cell."""
 
 
-Span = str | Styled | Share | FieldLink | PromptLink | GroupLink | Break
+Link = FieldLink | PromptLink | GroupLink
+Span = str | Styled | Share | Shift | Link | Break
 Text = Span | Sequence["Text"]
 
 
@@ -103,7 +121,7 @@ class Table:
     """Rows under headers. A header that starts with `>` marks numbers, set to the right.
 
     Attributes:
-        most: The rows that text and Markdown show before they count the rest; a page has all.
+        most: The rows that text and Markdown show before they count the rest. A page has more.
     """
 
     headers: Sequence[str]
@@ -125,10 +143,26 @@ class Branch:
 
 
 @dataclass(frozen=True)
+class Figure:
+    name: str
+    share: Share
+    meaning: str
+    in_text: bool = True
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Figures that text names in a line, and that a page explains one by one."""
+
+    figures: Sequence[Figure]
+
+
+@dataclass(frozen=True)
 class OnPage:
-    """What only a page has room for."""
+    """What only a page has room for; with `behind`, it opens at a click on those words."""
 
     blocks: Sequence["Block"]
+    behind: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,7 +179,11 @@ class Section:
 
 
 Printed = Heading | Paragraph | Caution | Lines | Code | Table | Branch
-Block = Printed | OnPage | Section
+Block = Printed | Figures | OnPage | Section
+
+
+def listed(items: Iterable[Text], between: Text = ", ") -> list[Text]:
+    return [part for item in items for part in (between, item)][1:]
 
 
 def spans(text: Text) -> Iterator[Span]:
@@ -161,11 +199,11 @@ def plain(text: Text) -> str:
     return "".join("\n" if isinstance(x, Break) else visible(_words(x)) for x in spans(text))
 
 
-def _words(span: str | Styled | Share | FieldLink | PromptLink | GroupLink) -> str:
+def _words(span: str | Styled | Share | Shift | Link) -> str:
     match span:
         case Styled():
             return span.text
-        case Share():
+        case Share() | Shift():
             value, bounds = span.written()
             return f"{value} ({bounds})" if bounds else value
         case FieldLink():
@@ -183,14 +221,17 @@ def printed(blocks: Iterable[Block]) -> Iterator[Printed]:
         if isinstance(block, Section):
             if inside := list(printed(block.blocks)):
                 yield from (Heading(block.title), *inside)
-        elif isinstance(block, Table) and block.most is not None and block.rows[block.most :]:
+        elif isinstance(block, Table) and block.most is not None and block.rows[block.most + 1 :]:
             rest = [f"and {len(block.rows) - block.most:,} more", *[""] * len(block.headers[1:])]
             yield Table(block.headers, [*block.rows[: block.most], rest])
+        elif isinstance(block, Figures):
+            if named := [(x.name, " ", x.share) for x in block.figures if x.in_text]:
+                yield Paragraph(["Other figures: ", listed(named), "."])
         elif not isinstance(block, OnPage):
             yield block
 
 
-def outline(branch: Branch, first: str = "", later: str = "") -> Iterator[tuple[str, str, Text]]:
+def tree_lines(branch: Branch, first: str = "", later: str = "") -> Iterator[tuple[str, str, Text]]:
     """A tree's lines: what is drawn before each, the same where it wraps, and its text."""
     inside = later + ("│ " if branch.branches else "  ")
     if plain(branch.title):
@@ -199,4 +240,4 @@ def outline(branch: Branch, first: str = "", later: str = "") -> Iterator[tuple[
         yield inside, f"{inside}  ", step
     for at, each in enumerate(branch.branches, 1):
         fork, stem = ("└─ ", "   ") if at == len(branch.branches) else ("├─ ", "│  ")
-        yield from outline(each, later + fork, later + stem)
+        yield from tree_lines(each, later + fork, later + stem)

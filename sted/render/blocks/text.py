@@ -17,10 +17,10 @@ from sted.render.blocks.parts import (
     Styled,
     Table,
     Text,
-    outline,
     plain,
     printed,
     spans,
+    tree_lines,
 )
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _print(screen: "rich.console.Console", block: Printed) -> None:
         case Table():
             screen.print(_grid(block))
         case Branch():
-            for first, later, text in outline(block):
+            for first, later, text in tree_lines(block):
                 room = max(screen.width - len(later) - 1, _NARROWEST)
                 for at, part in enumerate(_styled(text).wrap(screen, room)):
                     screen.print(_styled(later if at else first) + part, soft_wrap=True)

@@ -22,6 +22,17 @@ class DifferenceData(TypedDict):
     sure: NotRequired[bool]
 
 
+class MistakeData(TypedDict):
+    path: str
+    field: str
+    kind: Literal["wrong", "missed", "invented"]
+    expected: Json
+    predicted: Json
+    reason: str
+    predicted_path: NotRequired[str | None]
+    sure: NotRequired[bool]
+
+
 class ComparisonData(TypedDict):
     score: float
     structure: float
@@ -29,4 +40,5 @@ class ComparisonData(TypedDict):
     worst: float
     verdict: str
     differences: list[DifferenceData]
-    sure: NotRequired[bool]
+    sure: bool
+    warnings: list[str]

@@ -4,7 +4,8 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from sted.render.data.common import Bounds, By, DifferenceData, Json, Side
+from sted.render.data.agents import GroupAgent, PromptAgent
+from sted.render.data.common import Bounds, By, DifferenceData, Json, MistakeData, Side
 
 
 class ExampleData(TypedDict):
@@ -31,6 +32,7 @@ class AnswerData(TypedDict):
     count: int
     runs: list[int]
     differences: list[DifferenceData]
+    mistakes: NotRequired[list[MistakeData]]
 
 
 class ConsensusData(TypedDict):
@@ -49,7 +51,7 @@ class RunData(TypedDict):
     text: str | None
 
 
-class PromptData(TypedDict):
+class PromptData(PromptAgent):
     prompt_id: str
     prompt: str
     n_runs: int
@@ -73,7 +75,7 @@ class PromptData(TypedDict):
     runs: NotRequired[list[RunData]]
 
 
-class GroupData(TypedDict):
+class GroupData(GroupAgent):
     by: By
     agreement: float | None
     exact_agreement: float | None

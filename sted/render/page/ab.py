@@ -1,218 +1,132 @@
 """The page of a before and after report."""
 
-import dataclasses
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from sted.render import ab as text
 from sted.render import phrases
-from sted.render.ab import ab_finding, ab_title
-from sted.render.page.charts import change_bar
-from sted.render.page.document import document, opening
-from sted.render.page.listing import Detail, Listing, Panel
+from sted.render.ab import outline, sides
+from sted.render.blocks import Section
+from sted.render.blocks.html import Writer
+from sted.render.blocks.markup import Content, tag
+from sted.render.data.ab import ABData
+from sted.render.data.common import DifferenceData
+from sted.render.data.consistency import PromptData
+from sted.render.names import prompt_captions, prompt_links
+from sted.render.page import answers
+from sted.render.page.layout import Origin, View, page_of_one
+from sted.render.page.listing import Listing, Row
 from sted.render.page.marks import left_marks, right_marks
-from sted.render.page.markup import Html, join, pointer, section, table, tag, warnings
-from sted.render.page.outputs import lines_of
-from sted.render.page.prompts import answer_panels, prompt_labels, prompt_warnings
-from sted.render.selections import some_of
+from sted.render.sections.agent_parting import parting
+from sted.render.sections.changes import drifts, figure_name
 
-Data = Mapping[str, Any]
+Pair = tuple[PromptData, PromptData]
 
-_MOST_ROWS = 15
-_MOST_NAMES = 50
-_MOST_ANSWERS = 3  # of a side
-_SIDES = ("before", "after")
-_SIGNS = {"better": "▲ ", "worse": "▼ ", "can't tell": ""}
-_PROMPT_FIGURES = {"agreement": "agreement", "validity": "r_v", "accuracy": "accuracy", "f1": "f1"}
+_MOST_ANSWERS = 6  # of a side
+_SIDES = ("Before", "After")
 
 
-def ab_page(report: Data) -> str:
-    """From `ABReport.to_dict()`."""
-    subject, notes = phrases.shorten(ab_title(report), 400), report["notes"]
-    labels = prompt_labels(report["before"]["per_prompt"])
-    drifted, prompts = _drifted(report, labels), _prompts(report, labels)
-    hint = (
-        "The largest move first; a single one may be noise. "
-        "Choose one to see each side's answers, marked against that side's most common one."
+def ab_page(report: ABData) -> str:
+    origin = Origin(
+        kind="before and after", warnings=[], notes=report["notes"], signature=report["signature"]
     )
-    body = [
-        opening("before and after", subject, tag("h1", ab_finding(report)), notes),
-        warnings(report["warnings"]),
-        _changes(report["changes"]),
-        _drift(report["drift"], drifted),
-        _invalid(report),
-        _fields(report["moved_fields"]),
-        prompts.section("Prompts", hint),
-        [_unpaired(side, report[f"only_{side}"]) for side in _SIDES],
-    ]
-    listings = [drifted, prompts]
-    return document(subject, body, listings, notes=notes, signature=report["signature"])
+    return page_of_one(origin, sides(report), View(outline(report), _listing(report)))
 
 
-def _changes(changes: Data) -> Html:
-    reach = max(abs(bound) for each in changes.values() for bound in each["interval"]) or 1
-    plain = text.changes_table(changes)
-    rows = [
-        [
-            tag("b", name),
-            before,
-            after,
-            tag("b", change),
-            change_bar(each["change"], each["interval"], reach),
-            *rest,
-            tag("span", _SIGNS[each["verdict"]] + verdict, data_verdict=each["verdict"]),
+def _listing(report: ABData) -> Listing:
+    before, after = report["before"]["per_prompt"], report["after"]["per_prompt"]
+    links, captions = prompt_links(before), prompt_captions(before)
+    drifted = {x["prompt_id"]: x for drift in drifts(report).values() for x in drift["prompts"]}
+    across = report.get("differences") or {name: x["differences"] for name, x in drifted.items()}
+    changed = report.get("changed_fields", {})
+    first = [*drifted, *(each["name"] for each in report["moved_prompts"]), *across]
+    ranks = {name: at for at, name in enumerate(dict.fromkeys(first))}
+    pairs = sorted(
+        zip(before, after, strict=True), key=lambda x: ranks.get(x[0]["prompt_id"], len(ranks))
+    )
+    keys = [key for key in _figures(before[0]) if key in report["changes"]]
+
+    def row(at: int) -> Row:
+        name = pairs[at][0]["prompt_id"]
+        cells = [_move(*(_figures(side)[key] for side in pairs[at])) for key in keys]
+        typical = "drifted" if name in drifted else "changed" if name in across else ""
+        return Row(links[name].label, captions[name], [*cells, typical])
+
+    def detail(at: int, writer: Writer) -> Content:
+        name = pairs[at][0]["prompt_id"]
+        said = "This prompt drifted: it is steady on both sides, on different answers."
+        return [
+            answers.prompt_text(pairs[at][0], links[name].label),
+            tag("p.warning", said) if name in drifted else None,
+            [
+                _steps(title, prompt, writer)
+                for title, prompt in zip(_SIDES, pairs[at], strict=True)
+            ],
+            _across(pairs[at], across.get(name, []), writer),
+            [_side(title, prompt, writer) for title, prompt in zip(_SIDES, pairs[at], strict=True)],
         ]
-        for each, (name, before, after, change, *rest, verdict) in zip(
-            changes.values(), plain.rows, strict=True
-        )
-    ]
-    headers = [*plain.headers[:4], "~", *plain.headers[4:]]
-    hint = (
-        "Each change is paired by prompt, and the upright line marks none. "
-        "The p-values allow for testing several figures."
-    )
-    return section("What changed", hint, table(headers, rows))
-
-
-def _drift(drift: Data | None, listing: Listing) -> Html:
-    said = [each.text for each in text.drift_blocks(drift) if hasattr(each, "text")]
-    if drift is None:
-        return section("Drift", said[0])
-    title, hint = said[:2]
-    if not listing.items:
-        return section(title, hint)
-    listed = f" The first {len(listing.items):,} follow." * (
-        len(listing.items) < drift["n_drifted"]
-    )
-    return listing.section(title, hint + listed)
-
-
-def _drifted_prompts(report: Data) -> list[Data]:
-    return report["drift"]["prompts"] if report["drift"] and report["drift"]["detected"] else []
-
-
-def _drifted(report: Data, labels: Data) -> Listing:
-    texts = {each["prompt_id"]: each["prompt"] for each in report["before"]["per_prompt"]}
-
-    def row(prompt: Data) -> list[str]:
-        paths = [
-            each["right_path" if each["kind"] == "added" else "path"]
-            for each in prompt["differences"]
-            if each["matters"]
-        ]
-        where = ", ".join(map(phrases.path, dict.fromkeys(paths)))
-        name, more = labels[prompt["prompt_id"]]
-        return [name, phrases.figure(prompt["gap"]), where, more]
-
-    def detail(prompt: Data) -> Detail:
-        return Detail(text=texts[prompt["prompt_id"]], panels=_across(prompt))
 
     return Listing(
-        name="drifted",
         noun="prompt",
-        headers=["prompt", ">agreement within, less across", "differs in"],
-        items=_drifted_prompts(report),
+        hint="Those that drifted first, then the largest moves; a single move may be noise.",
+        headers=[
+            "prompt",
+            *(f">{figure_name(key)}" for key in keys),
+            "typical answer",
+            "differs in",
+        ],
+        ids=[each["prompt_id"] for each, _ in pairs],
+        fields=[_fields(pair, changed.get(pair[0]["prompt_id"], [])) for pair in pairs],
         row=row,
         detail=detail,
     )
 
 
-def _across(drifted: Data) -> list[Panel]:
-    before = lines_of(drifted["before"], left_marks({"after": drifted["differences"]}))
-    after = lines_of(drifted["after"], right_marks(drifted["differences"], "before"))
-    return [
-        Panel(title="Before", hint="its typical answer", lines=before),
-        Panel(title="After", hint="its typical answer", lines=after),
+def _figures(prompt: PromptData) -> dict[str, float | None]:
+    agent = prompt.get("agent")
+    return {
+        "actions": agent["actions"] if agent else None,
+        "agreement": prompt["agreement"],
+        "validity": prompt["r_v"],
+        "accuracy": prompt["accuracy"],
+    }
+
+
+def _move(before: float | None, after: float | None) -> str:
+    """The change comes first, so that the column sorts by it."""
+    both = f"{phrases.percent(before)} → {phrases.percent(after)}"
+    if before is None or after is None:
+        return f"n/a ({both})"
+    if not round(after - before, 9):
+        return f"0 ({phrases.percent(after)})"
+    return f"{phrases.signed(after - before, 2)} ({both})"
+
+
+def _fields(pair: Pair, changed: Sequence[str]) -> list[str]:
+    """Across the sides, within either, or from the reference."""
+    wrong = [m["field"] for side in pair for x in side["answers"] for m in x.get("mistakes", [])]
+    return list(dict.fromkeys([*changed, *pair[1]["fields"], *pair[0]["fields"], *wrong]))
+
+
+def _steps(title: str, prompt: PromptData, writer: Writer) -> Content:
+    return writer.blocks([Section(title, parting(prompt))])
+
+
+def _across(pair: Pair, differences: Sequence[DifferenceData], writer: Writer) -> Content:
+    """Each side's typical answer, marked against the other's."""
+    marks = left_marks({"after": differences}), right_marks(differences, "before")
+    panels = [
+        answers.answer_panel(f"{title}: typical answer", side["answers"][0], its, side, writer)
+        for title, side, its in zip(_SIDES, pair, marks, strict=True)
+        if side["answers"]
     ]
+    return answers.side_by_side([*panels, *answers.reference_panels(pair[1], writer)])
 
 
-def _prompts(report: Data, labels: Data) -> Listing:
-    keys = {name: _PROMPT_FIGURES[name] for name in report["changes"]}
-    moved = dict.fromkeys(each["name"] for each in report["moved_prompts"])
-    ranks = {name: at for at, name in enumerate(moved)}
-    pairs = zip(report["before"]["per_prompt"], report["after"]["per_prompt"], strict=True)
-    first = next(iter(keys))
-    drifted = {each["prompt_id"]: each for each in _drifted_prompts(report)}
-
-    def row(pair: tuple[Data, Data]) -> list[str]:
-        values = [[side[key] for side in pair] for key in keys.values()]
-        changes = ["n/a" if None in (a, b) else _signed(b - a) for a, b in values]
-        name, more = labels[pair[0]["prompt_id"]]
-        return [name, *map(phrases.figure, values[0]), *changes, more]
-
-    headers = [f">{first} {side}" for side in _SIDES] + [
-        f">{text.figure_name(k)} change" for k in keys
+def _side(title: str, prompt: PromptData, writer: Writer) -> Content:
+    """All of one side's answers, unless its typical one is all that it has."""
+    inner = writer.below()
+    panels = answers.answer_panels(prompt, _MOST_ANSWERS, inner) if prompt["n_answers"] > 1 else []
+    content = [
+        answers.limits(prompt, _MOST_ANSWERS),
+        answers.side_by_side([*panels, *answers.failure_panels(prompt, inner)]),
     ]
-    return Listing(
-        name="prompts",
-        noun="prompt",
-        headers=["prompt", *headers],
-        items=sorted(pairs, key=lambda pair: ranks.get(pair[0]["prompt_id"], len(ranks))),
-        row=row,
-        detail=lambda pair: _both_sides(pair, drifted.get(pair[0]["prompt_id"])),
-    )
-
-
-def _signed(change: float) -> str:
-    return phrases.signed(change) if round(change, 9) else "0"
-
-
-def _both_sides(pair: tuple[Data, Data], drifted: Data | None) -> Detail:
-    panels, messages = [], []
-    for side, prompt in zip(("Before", "After"), pair, strict=True):
-        messages += [f"{side}: {each}" for each in prompt_warnings(prompt, _MOST_ANSWERS)]
-        panels += [
-            dataclasses.replace(each, title=f"{side}: {each.title.lower()}", new_row=not at)
-            for at, each in enumerate(answer_panels(prompt, _MOST_ANSWERS))
-        ]
-    if drifted:
-        messages.insert(0, "This prompt drifted: it is steady on both sides, on different answers.")
-        if len(panels) <= 2:
-            panels = _across(drifted)
-    if len(panels) <= _MOST_ANSWERS:  # both sides fit in one row
-        panels = [dataclasses.replace(each, new_row=False) for each in panels]
-    return Detail(text=pair[0]["prompt"], warnings=messages, panels=panels)
-
-
-def _invalid(report: Data) -> Html | None:
-    before, after = (report[side] for side in _SIDES)
-    examples = before["invalid_examples"] | after["invalid_examples"]
-    rows = [
-        [
-            tag("code", kind),
-            *(f"{s['invalid'].get(kind, 0):,} of {s['total_runs']:,}" for s in (before, after)),
-            phrases.shorten(example, 240),
-        ]
-        for kind, example in examples.items()
-    ]
-    headers = ["kind", ">before", ">after", "for example"]
-    return section("Invalid runs", "", table(headers, rows)) if rows else None
-
-
-def _fields(moves: Sequence[Data]) -> Html | None:
-    if not moves:
-        return None
-    rows = [
-        [
-            pointer(each["name"]),
-            each["figure"],
-            phrases.figure(each["before"]),
-            phrases.figure(each["after"]),
-            tag("b", phrases.signed(each["after"] - each["before"])),
-        ]
-        for each in moves[:_MOST_ROWS]
-    ]
-    hint = (
-        "How often two valid runs differ in a field, or a run has a mistake in it; less is better. "
-        f"{some_of(len(rows), len(moves), 'field')}."
-    )
-    headers = ["field", "figure", ">before", ">after", ">change"]
-    return section("Fields that moved most", hint, table(headers, rows))
-
-
-def _unpaired(side: str, names: Sequence[str]) -> Html | None:
-    if not names:
-        return None
-    listed = join(tag("code", phrases.shorten(name, 48)) for name in names[:_MOST_NAMES])
-    hint = f"No figure counts these: {some_of(len(names[:_MOST_NAMES]), len(names), 'prompt')}."
-    return section(f"Only {side}", hint, tag("p.names", listed))
+    return [writer.heading(f"{title}: all its runs"), content] if any(content) else None

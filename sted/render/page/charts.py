@@ -1,13 +1,18 @@
-"""Small SVG pictures. Horizontal positions are percentages, so they stretch and text doesn't."""
+"""Figures against temperature. Horizontal positions are percentages, so text doesn't stretch."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from sted.render import phrases
-from sted.render.page.markup import Html, tag
-from sted.render.selections import some_of
-
-Data = Mapping[str, Any]
+from sted.render.blocks.markup import Html, tag
+from sted.render.phrases import some_of
+from sted.render.selections import (
+    MOST_RANKED,
+    AnyGroup,
+    both_ends,
+    bounds_of,
+    by_temperature,
+    figure_of,
+)
 
 # A line is told from the others by its shape as well as its colour.
 _SHAPES = (
@@ -24,27 +29,15 @@ _TOP, _HEIGHT = 10, 180
 _TICK_GAP = 0.12  # of the axis
 
 
-def interval_bar(value: float | None, bounds: Sequence[float] | None) -> Html | None:
-    """A dot in its interval, on a track from 0 to 1."""
-    if value is None:
+def temperature_section(groups: Sequence[AnyGroup], figures: Mapping[str, str]) -> Html | None:
+    """A panel for the first of `figures`, which maps keys to names, and for others that vary."""
+    if not (lines := by_temperature(both_ends(groups, MOST_RANKED))):
         return None
-    low, high = bounds or (value, value)
-    return _strip(_span("range", low, high), tag("circle.dot", cx=_x(value), cy=8, r=4.5))
-
-
-def change_bar(change: float, bounds: Sequence[float], reach: float) -> Html:
-    """A change in its interval, on a track from `-reach` to `reach` with a line at zero."""
-    low, high, dot = (0.5 + each / reach / 2 for each in (*bounds, change))
-    zero = tag("line.zero", x1="50%", x2="50%", y1=-4, y2=20)
-    return _strip(zero, _span("range", low, high), tag("circle.dot", cx=_x(dot), cy=8, r=4.5))
-
-
-def share_bar(share: float) -> Html:
-    return _strip(_span("share", 0, share) if share else None)
-
-
-def temperature_charts(lines: Mapping[str, Sequence[Data]], figures: Mapping[str, str]) -> Html:
-    """One panel for each of `figures`, which maps a key of the report to its name."""
+    drawn = {
+        key: name
+        for at, (key, name) in enumerate(figures.items())
+        if not at or len({figure_of(each, key) for each in groups} - {None}) > 1
+    }
     shown = dict(list(lines.items())[: len(_SHAPES)])
     panels = [
         tag(
@@ -58,7 +51,7 @@ def temperature_charts(lines: Mapping[str, Sequence[Data]], figures: Mapping[str
                 aria_label=f"{name} against temperature",
             ),
         )
-        for key, name in figures.items()
+        for key, name in drawn.items()
     ]
     legend = [
         tag("li", tag(f"svg.series{at}", _marker(at, "50%", 8)), phrases.shorten(name, 80))
@@ -68,16 +61,22 @@ def temperature_charts(lines: Mapping[str, Sequence[Data]], figures: Mapping[str
         legend = []
     elif len(shown) < len(lines):
         legend.append(tag("li", f"({some_of(len(shown), len(lines), 'line')})"))
-    return tag("div", tag("div.panels", panels), tag("ul.legend", legend))
+    return tag(
+        "section.card",
+        tag("h2", "Against temperature"),
+        tag("p.hint", "The upright bars are 95% intervals."),
+        tag("div.panels", panels),
+        tag("ul.legend", legend),
+    )
 
 
-def _panel(lines: Sequence[Sequence[Data]], key: str) -> Iterator[Html]:
+def _panel(lines: Sequence[Sequence[AnyGroup]], key: str) -> Iterator[Html]:
     temperatures = sorted({group["by"]["temperature"] for line in lines for group in line})
     coldest, spread = temperatures[0], temperatures[-1] - temperatures[0] or 1
     places = {each: 0.07 + 0.86 * (each - coldest) / spread for each in temperatures}
-    for level in (0, 0.25, 0.5, 0.75, 1):
-        yield tag("line.grid", x1=0, x2="100%", y1=_y(level), y2=_y(level))
-        yield tag("text", f"{level:g}", x=-6, y=_y(level) + 4, text_anchor="end")
+    for tick in (0, 0.25, 0.5, 0.75, 1):
+        yield tag("line.grid", x1=0, x2="100%", y1=_y(tick), y2=_y(tick))
+        yield tag("text", f"{tick:g}", x=-6, y=_y(tick) + 4, text_anchor="end")
     last = -1.0
     for temperature, place in places.items():
         if place - last >= _TICK_GAP:
@@ -87,34 +86,25 @@ def _panel(lines: Sequence[Sequence[Data]], key: str) -> Iterator[Html]:
     for at, line in enumerate(lines):
         aside = 0.012 * (at - (len(lines) - 1) / 2)  # so that intervals don't hide each other
         points = [
-            (_x(places[group["by"]["temperature"]] + aside), group)
+            (_x(places[group["by"]["temperature"]] + aside), level, group)
             for group in line
-            if group[key] is not None
+            if (level := figure_of(group, key)) is not None
         ]
         yield tag(f"g.series{at}", list(_line(points, key, at)))
 
 
-def _line(points: Sequence[tuple[str, Data]], key: str, number: int) -> Iterator[Html]:
-    for at, (x, group) in enumerate(points):
-        y, bounds = _y(group[key]), group["intervals"].get(key)
+def _line(points: Sequence[tuple[str, float, AnyGroup]], key: str, number: int) -> Iterator[Html]:
+    for at, (x, level, group) in enumerate(points):
         if at:
-            yield tag("line", x1=points[at - 1][0], y1=_y(points[at - 1][1][key]), x2=x, y2=y)
-        if bounds:
+            yield tag("line", x1=points[at - 1][0], y1=_y(points[at - 1][1]), x2=x, y2=_y(level))
+        if bounds := bounds_of(group, key):
             yield tag("line.whisker", x1=x, x2=x, y1=_y(bounds[0]), y2=_y(bounds[1]))
-        label = f"{phrases.figure(group[key])} at temperature {group['by']['temperature']:g}"
-        yield tag("g", tag("title", label), _marker(number, x, y))
+        label = f"{phrases.figure(level)} at temperature {group['by']['temperature']:g}"
+        yield tag("g", tag("title", label), _marker(number, x, _y(level)))
 
 
 def _marker(number: int, x: str, y: float) -> Html:
     return tag("svg", tag("path", d=_SHAPES[number]), x=x, y=y)
-
-
-def _strip(*marks: Html | None) -> Html:
-    return tag("svg.strip", _span("track", 0, 1), marks, aria_hidden="true")
-
-
-def _span(look: str, start: float, end: float) -> Html:
-    return tag(f"line.{look}", x1=_x(start), x2=_x(end), y1=8, y2=8)
 
 
 def _x(share: float) -> str:

@@ -1,155 +1,101 @@
 """The page of a consistency report."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from sted.render import consistency as text
 from sted.render import phrases
-from sted.render.consistency import FIGURES, finding
-from sted.render.page.charts import interval_bar, share_bar
-from sted.render.page.document import tile, tiles
-from sted.render.page.groups import GroupPage, Overview, groups_page
-from sted.render.page.heat import heat_section
-from sted.render.page.listing import Listing
-from sted.render.page.markup import Html, pointer, section, table, tag, warnings
-from sted.render.page.prompts import prompt_listing
-from sted.render.selections import groups_of, some_of, without_preamble
+from sted.render.blocks import Paragraph, Styled, Text, listed
+from sted.render.blocks.html import Writer
+from sted.render.blocks.markup import Content, tag
+from sted.render.consistency import outline, overview
+from sted.render.data.consistency import ConsistencyData, GroupData, PromptData
+from sted.render.names import group_names, prompt_captions, prompt_links
+from sted.render.page import answers
+from sted.render.page.charts import temperature_section
+from sted.render.page.layout import Origin, View, page_of_many, page_of_one
+from sted.render.page.listing import Listing, Row
+from sted.render.sections.agent_parting import parting
+from sted.render.sections.blame import answer_counts
+from sted.render.sections.finding import ranking_figure
+from sted.render.selections import prompts_by_fields, worst_first
 
-Data = Mapping[str, Any]
-
-_MOST_FIELDS = 12
-_MOST_WRONG = 30
+_MOST_ANSWERS = 11
 
 
-def consistency_page(data: Data) -> str:
-    """From the `to_dict()` of a `ConsistencyReport` or of `ConsistencyReports`."""
-    groups = groups_of(data)
-    hint = "Agreement is the chance that two runs of a prompt are both valid and the same."
-    if any(2 * group["n_empty"] > group["total_runs"] for group in groups):
-        hint += " Groups that mostly say nothing come last."
-    third = "mean_validity" if groups[0]["accuracy"] is None else "accuracy"
-    names = {key: name for key, name, _ in FIGURES}
-    overview = Overview(
+def consistency_page(report: ConsistencyData) -> str:
+    groups = report["groups"]
+    origin = Origin(
         kind="consistency",
-        finding=_overall_finding(groups),
-        hint=hint,
-        ranking=text.ranking_table,
-        figures={key: names[key] for key in ("agreement", "mean_consistency", third)},
+        warnings=report.get("warnings", []),
+        notes=report.get("notes", []),
+        signature=groups[0]["signature"],
     )
-    return groups_page(data, overview, _report)
+    if len(groups) == 1:
+        return page_of_one(origin, group_names(groups)[0], _view(groups[0]))
+    first = ranking_figure(groups)
+    figures = {first: first, "mean_validity": "validity", "accuracy": "accuracy"}
+    charts = temperature_section(groups, figures)
+    return page_of_many(origin, overview(report), charts, lambda at: _view(groups[at]))
 
 
-def _overall_finding(groups: Sequence[Data]) -> str:
-    levels = [group["agreement"] for group in groups if group["agreement"] is not None]
-    if not levels:
-        return finding(groups[0])
-    low, high = phrases.percent(min(levels)), phrases.percent(max(levels))
-    if low == high:
-        where = "every group" + " that can be measured" * (len(levels) < len(groups))
-        return f"Two runs of a prompt agree {low} of the time in {where}."
-    return f"Two runs of a prompt agree from {low} to {high} of the time, depending on the group."
+def _view(group: GroupData) -> View:
+    prompts = worst_first(group["per_prompt"])
+    links, captions = prompt_links(group["per_prompt"]), prompt_captions(group["per_prompt"])
+    measured = (title for x in prompts for title, value in _figures(x).items() if value is not None)
+    titles = list(dict.fromkeys(measured))
 
+    def row(at: int) -> Row:
+        prompt, figures = prompts[at], _figures(prompts[at])
+        cells = [*(phrases.percent(figures.get(title)) for title in titles), answer_counts(prompt)]
+        return Row(links[prompt["prompt_id"]].label, captions[prompt["prompt_id"]], cells)
 
-def _report(report: Data, name: str) -> GroupPage:
-    listing = prompt_listing(name, report)
-    figures = [
-        tile(title, report[key], report["intervals"].get(key), meaning)
-        for key, title, meaning in FIGURES
-        if report[key] is not None or key not in ("accuracy", "f1")
-    ]
-    rows = {each["prompt_id"]: at for at, each in enumerate(listing.items)}
-    hint = "The least consistent first. Choose one to see its answers side by side."
-    body = [
-        warnings(report["warnings"]),
-        tiles(figures),
-        _invalid(report),
-        _fields(report),
-        heat_section(report, listing, rows),
-        _correctness(report, listing, rows),
-        listing.section("Prompts", hint),
-    ]
-    prompts, runs = report["n_prompts"], report["total_runs"]
-    size = f"{phrases.count(prompts, 'prompt')}, {phrases.count(runs, 'run')}"
-    return GroupPage(finding=finding(report), size=size, body=body, listing=listing)
-
-
-def _invalid(report: Data) -> Html | None:
-    if not report["invalid"]:
-        return None
-    rows = [
-        [tag("code", kind), f"{number:,}", phrases.shorten(report["invalid_examples"][kind], 240)]
-        for kind, number in report["invalid"].items()
-    ]
-    title = f"Invalid runs ({sum(report['invalid'].values()):,} of {report['total_runs']:,})"
-    hint = "An invalid run agrees with no other."
-    return section(title, hint, table(["kind", ">runs", "the first"], rows))
-
-
-def _fields(report: Data) -> Html | None:
-    fields = list(report["fields"].values())
-    if not fields:
-        return None
-    rows = [
-        [
-            pointer(each["path"]),
-            tag("b", phrases.percent(each["differs"])),
-            share_bar(each["differs"]),
-            phrases.percent(each["reworded"]),
-            phrases.figure(each["agreement_without"]),
-            [tag("code.example", x) for x in text.example_text(each["examples"][0]).split("\n")],
-        ]
-        for each in fields[:_MOST_FIELDS]
-    ]
-    headers = ["field", ">differs", "~", ">only reworded", ">agreement without", "for example"]
-    hint = (
-        "How often two valid runs differ in a field's facts, and what agreement would be if that "
-        f"didn't count. {some_of(len(rows), len(fields), 'field')}, worst first."
+    listing = Listing(
+        noun="prompt",
+        hint="The least consistent first. Open one to see its runs' answers side by side.",
+        headers=["prompt", *(f">{title}" for title in titles), "runs by answer", "differs in"],
+        ids=[each["prompt_id"] for each in prompts],
+        fields=[each["fields"] for each in prompts],
+        row=row,
+        detail=lambda at, writer: _detail(prompts[at], row(at).label, titles, writer),
     )
-    return section("Fields that differ", hint, table(headers, rows))
+    return View(outline(group), listing, None if group.get("agent") else prompts_by_fields(group))
 
 
-def _correctness(report: Data, listing: Listing, rows: Mapping[str, int]) -> Html | None:
-    if report["accuracy"] is None:
-        return None
-    every = list(report["pass_k"].items())
-    passes = [
-        [
-            f"pass^{k}",
-            tag("b", phrases.figure(p)),
-            interval_bar(p, bounds),
-            phrases.interval(bounds),
-        ]
-        for k, p in every[:4] + every[4:][-1:]
-        for bounds in [report["intervals"].get(f"pass^{k}")]
+def _figures(prompt: PromptData) -> dict[str, float | None]:
+    if agent := prompt.get("agent"):
+        levels = {"actions": agent["actions"], "answer": agent["answer"], "route": agent["route"]}
+        return {**levels, "accuracy": prompt["accuracy"]}
+    return {
+        "agreement": prompt["agreement"],
+        "conflict": prompt.get("conflict"),
+        "accuracy": prompt["accuracy"],
+    }
+
+
+def _detail(prompt: PromptData, label: str, titles: Sequence[str], writer: Writer) -> Content:
+    figures: list[Text] = [
+        [f"{title} ", Styled(phrases.percent(_figures(prompt).get(title)), "strong")]
+        for title in titles
     ]
-    steady = report["consistently_wrong"]
-    varied = report["always_wrong"][len(steady) :]
-    lists = [
-        [
-            tag("h4", f"{title} ({phrases.count(len(names), 'prompt')})"),
-            tag(
-                "p.names",
-                [
-                    listing.link(rows[name], label)
-                    for name, label in zip(
-                        names, without_preamble(names[:_MOST_WRONG]), strict=False
-                    )
-                ],
-                "…" * (len(names) > _MOST_WRONG),
-            ),
-        ]
-        for title, names in (
-            ("Consistently wrong", steady),
-            ("Always wrong, in several ways", varied),
-        )
-        if names
+    low, high = prompt.get("agreement_range") or (0, 0)
+    if low < high:
+        bounds = f"{phrases.percent(low)} to {phrases.percent(high)}"
+        figures.append(f"agreement is {bounds} with the unsure pairs counted each way")
+    panels = [
+        *answers.reference_panels(prompt, writer),
+        *answers.answer_panels(prompt, _MOST_ANSWERS, writer),
+        *answers.failure_panels(prompt, writer),
+        *answers.consensus_panels(prompt, writer),
     ]
-    return section(
-        "Right and wrong",
-        "pass^k is the chance that k runs of a prompt are all right.",
-        tag(
-            "div.columns",
-            table(["figure", ">value", "~", ">95% interval"], passes),
-            tag("div", lists),
-        ),
-    )
+    outputs = [
+        writer.blocks(answers.field_links("Differs in", prompt["fields"])),
+        answers.limits(prompt, _MOST_ANSWERS),
+        answers.side_by_side(panels),
+    ]
+    steps = writer.blocks(parting(prompt))
+    folded = tag("details", tag("summary", "Their whole outputs, side by side"), outputs)
+    return [
+        writer.blocks([Paragraph(listed(figures, " · "))]),
+        answers.prompt_text(prompt, label),
+        [steps, folded] if steps else outputs,
+        writer.blocks(answers.each_run(prompt)),
+    ]

@@ -1,36 +1,39 @@
 """The heat map of prompts, or documents, by fields."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 from sted.render import phrases
-from sted.render.page.listing import Listing
-from sted.render.page.markup import Html, pointer, scrolling, section, tag
-from sted.render.selections import heat_map, without_preamble
+from sted.render.blocks import FieldLink, PromptLink
+from sted.render.blocks.html import Writer
+from sted.render.blocks.markup import Html, tag
+from sted.render.selections import HeatMap
 
-_MOST_ROWS, _MOST_COLUMNS, _SHADES = 20, 10, 5
+_SHADES = 5
+_LEAST_FILLED = 0.25
 
 
-def heat_section(
-    report: Mapping[str, Any], listing: Listing, rows: Mapping[str, int]
-) -> Html | None:
-    """`rows` says which item of `listing` each name opens."""
-    heat = heat_map(report, _MOST_ROWS, _MOST_COLUMNS)
-    if not heat.paths:
+def heat_section(heat: HeatMap | None, writer: Writer) -> Html | None:
+    """None if it would show no pattern, as where each document has fields of its own."""
+    if not heat or len(heat.paths) < 2 or len(heat.labels) < 2:
         return None
-    noun = listing.headers[0]
-    head = [tag("th", noun), [tag("th", pointer(path), scope="col") for path in heat.paths]]
+    cells = [share for shares in heat.shares for share in shares]
+    if sum(map(bool, cells)) < _LEAST_FILLED * len(cells):
+        return None
+    head = [tag("th", writer.text(FieldLink(path)), scope="col") for path in heat.paths]
     body = [
-        tag("tr", tag("th", listing.link(rows[name], label), scope="row"), list(map(_cell, shares)))
-        for name, label, shares in zip(
-            heat.names, without_preamble(heat.names), heat.shares, strict=True
-        )
+        tag("tr", tag("th", writer.text(PromptLink(*named)), scope="row"), map(_cell, shares))
+        for named, shares in zip(heat.labels.items(), heat.shares, strict=True)
     ]
-    grid = tag("table.heat", tag("thead", tag("tr", head)), tag("tbody", body))
-    hint = f"The {heat.meaning}, worst first: {heat.caption}."
-    return section(f"{noun.capitalize()}s by fields", hint, scrolling(grid))
+    grid = tag(
+        "table.heat", tag("thead", tag("tr", tag("th", heat.noun), head)), tag("tbody", body)
+    )
+    return tag(
+        "section.card",
+        writer.heading(f"{heat.noun.capitalize()}s by fields"),
+        tag("p.hint", f"The {heat.meaning}, worst first: {heat.caption}."),
+        tag("div.scroll", grid),
+    )
 
 
 def _cell(share: float) -> Html:
-    return tag(f"td.shade{math.ceil(share * _SHADES)}", phrases.percent(share) if share else "·")
+    return tag(f"td.shade{math.ceil(share * _SHADES)}", phrases.percent(share) if share else "")

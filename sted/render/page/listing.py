@@ -1,148 +1,154 @@
-"""The table to sort and search, and the outputs behind each row, within a bound on their size."""
+"""The table of every prompt or output and the evidence behind each row, within a bound on size."""
 
 import itertools
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 from sted.render import phrases
-from sted.render.blocks import visible
-from sted.render.page.markup import Html, scrolling, section, tag
-from sted.render.page.outputs import Line
-from sted.render.selections import cut
+from sted.render.blocks import Table, Text, visible
+from sted.render.blocks.html import Writer
+from sted.render.blocks.markup import Content, Html, join, tag
+from sted.render.names import numbered
 
-Data = Mapping[str, Any]
-
-_ROWS_SHARE = 0.55  # of the room; the outputs get the rest
-_MOST_DETAIL_BYTES = 300_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Panel:
-    """One output, beside the others."""
-
-    title: str
-    hint: str = ""
-    lines: Sequence[Line]
-    new_row: bool = False
+_ROWS_SHARE = 0.6  # of the room; the evidence gets the rest
+_ROWS_AT_FIRST = 25
+_NAMED_FIELDS = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Detail:
-    """What a click on a row shows."""
+@dataclass(frozen=True)
+class Row:
+    """`caption` stands under the label, and `cells` between it and the fields."""
 
-    text: str = ""
-    warnings: Sequence[str] = ()
-    panels: Sequence[Panel] = ()
+    label: str
+    caption: str
+    cells: Sequence[Text]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
-    """A table of `items`, the ones most worth keeping first.
+    """Items, the ones most worth keeping first.
 
     Attributes:
-        name: Sets it apart from the page's other listings.
-        headers: The first column names the item. A header that starts with `>` marks numbers.
-        row: An item's cells, and then more text that is searched and shown under its name.
+        noun: What an item is.
+        headers: Of the label, the cells and the fields.
+        ids, fields: Each item's prompt or document, and the paths at which it has trouble.
+        row, detail: These take an item's position, and are asked only for the items that fit.
     """
 
-    name: str
     noun: str
+    hint: str
     headers: Sequence[str]
-    items: Sequence[Any]
-    row: Callable[[Any], list[str]]
-    detail: Callable[[Any], Detail]
+    ids: Sequence[str]
+    fields: Sequence[Collection[str]]
+    row: Callable[[int], Row]
+    detail: Callable[[int, Writer], Content]
 
-    def section(self, title: str, hint: str) -> Html:
-        """The empty table, which page.js fills."""
-        head = [
-            tag(f"th{'.number' * h.startswith('>')}", tag("button", h.lstrip(">")), scope="col")
-            for h in self.headers
-        ]
-        search = f"Search {self.headers[0]}s, fields and values"
-        return section(
-            title,
-            hint,
-            tag(
-                "div.listing",
-                tag("p.warning", hidden=""),
-                tag("input", type="search", placeholder=search, aria_label=search),
-                scrolling(tag("table", tag("thead", tag("tr", head)), tag("tbody"))),
-                tag("p.paging", tag("span", role="status"), tag("button.more", "Show more")),
-                tag("noscript", "This table needs JavaScript."),
-                data_listing=self.name,
-            ),
-        )
+    def title(self) -> str:
+        return f"Every {self.noun}"
 
-    def link(self, at: int, label: str) -> Html:
-        """A button that opens item number `at`."""
-        text = phrases.shorten(label, 48)
-        return tag("button.link", text, data_listing=self.name, data_row=at)
+    @cached_property
+    def paths(self) -> dict[str, int]:
+        """A number for each path, by which rows name their fields."""
+        distinct = dict.fromkeys(itertools.chain.from_iterable(self.fields))
+        return {path: at for at, path in enumerate(distinct)}
+
+    @cached_property
+    def row_keys(self) -> list[str]:
+        """What names each item in an address."""
+        return numbered(visible(phrases.cut(each, 200)) for each in self.ids)
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """By id, the key of its first item."""
+        return dict(zip(reversed(self.ids), reversed(self.row_keys), strict=True))
 
 
-def pack(listings: Sequence[Listing], room: int) -> str:
-    """The listings as JSON of about `room` bytes at most, which says what it leaves out."""
-    rows, used = _fill(listings, _row, int(room * _ROWS_SHARE), [len(x.items) for x in listings])
-    details, _ = _fill(listings, _detail, room - used, [len(each) for each in rows])
-    packed = [
-        f'"{listing.name}":{{"noun":"{listing.noun}",'
-        f'"leftOut":{_json(_left_out(listing, len(some), len(more)))},'
-        f'"rows":[{",".join(some)}],"details":[{",".join(more)}]}}'
-        for listing, some, more in zip(listings, rows, details, strict=True)
+def fill(listings: Sequence[tuple[Listing, Writer]], room: int) -> list[Html]:
+    """Each listing's part of the page; together they take about `room` bytes at most."""
+    room -= sum(len(_part(listing, writer, [], []).encode()) for listing, writer in listings)
+    sizes = [len(listing.ids) for listing, _ in listings]
+    rows, used = _in_turn(listings, sizes, _cells, int(room * _ROWS_SHARE))
+    details, _ = _in_turn(listings, list(map(len, rows)), _detail, room - used)
+    return [
+        _part(listing, writer, some, more)
+        for (listing, writer), some, more in zip(listings, rows, details, strict=True)
     ]
-    return f"{{{','.join(packed)}}}"
 
 
-def _fill(
-    listings: Sequence[Listing], write: Callable[[Listing, Any], str], room: int, most: list[int]
-) -> tuple[list[list[str]], int]:
+def _in_turn(
+    listings: Sequence[tuple[Listing, Writer]],
+    sizes: Sequence[int],
+    write: Callable[[Listing, Writer, int], Html],
+    room: int,
+) -> tuple[list[list[Html]], int]:
     """Take an item of each listing in turn, until the room is used."""
-    kept: list[list[str]] = [[] for _ in listings]
+    kept: list[list[Html]] = [[] for _ in listings]
     used = 0
-    for rank, at in itertools.product(range(max(most, default=0)), range(len(listings))):
-        if rank < most[at]:
-            text = write(listings[at], listings[at].items[rank])
-            if used + (size := len(text.encode()) + 1) > room:
+    for rank, at in itertools.product(range(max(sizes)), range(len(listings))):
+        if rank < sizes[at]:
+            written = write(*listings[at], rank)
+            if used + (size := len(written.encode())) > room:
                 break
             used += size
-            kept[at].append(text)
+            kept[at].append(written)
     return kept, used
 
 
-def _row(listing: Listing, item: Any) -> str:
-    return _json([visible(phrases.shorten(cell, 160)) for cell in listing.row(item)])
-
-
-def _detail(listing: Listing, item: Any) -> str:
-    detail = listing.detail(item)
-    text = cut(detail.text, 3000)
-    warnings = [visible(phrases.shorten(each, 600)) for each in detail.warnings]
-    panels: list[list[Any]] = []
-    size = 0
-    for panel in detail.panels:
-        lines = [line if line.mark else line[:2] for line in panel.lines]
-        if len(panels) > 1 and size > _MOST_DETAIL_BYTES:
-            rest = phrases.count(len(detail.panels) - len(panels), "more output")
-            warnings.append(f"Left out for size: {rest}.")
-            break
-        panels.append([visible(panel.title), visible(panel.hint), lines, panel.new_row])
-        size += len(_json(lines).encode())
-    return _json(["\n".join(map(visible, text.split("\n"))), warnings, panels])
-
-
-def _left_out(listing: Listing, rows: int, details: int) -> str:
-    total = len(listing.items)
-    if details == total:
-        return ""
-    listed = f"lists the first {rows:,} and " * (rows < total)
-    return (
-        f"To stay small, this page {listed}holds the outputs of the first {details:,} of "
-        f"{phrases.count(total, listing.noun)}, in the table's opening order. "
-        "The figures count them all, and --json has more."
+def _cells(listing: Listing, writer: Writer, at: int) -> Html:
+    row, paths = listing.row(at), list(listing.fields[at])
+    named = ", ".join(phrases.cut(phrases.path(path), 60) for path in paths[:_NAMED_FIELDS])
+    more = f" and {len(paths) - _NAMED_FIELDS:,} more" * (len(paths) > _NAMED_FIELDS)
+    caption = phrases.shorten(row.caption, 120)
+    return tag(
+        "tr" + ".later" * (at >= _ROWS_AT_FIRST),
+        tag("td", tag("a", row.label), caption and tag("small", caption)),
+        writer.cells([*row.cells, named + more], Table(listing.headers[1:], []).columns()),
+        data_key=listing.row_keys[at],
+        data_fields=" ".join(str(listing.paths[path]) for path in paths),
     )
 
 
-def _json(value: Any) -> str:
-    # Without a `<`, no text can end the script element or open a comment in it.
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+def _detail(listing: Listing, writer: Writer, at: int) -> Html:
+    return tag("template", listing.detail(at, Writer(writer.address, level=3)))
+
+
+def _part(listing: Listing, writer: Writer, rows: list[Html], details: list[Html]) -> Html:
+    """page.js pairs the templates with the rows, in their order."""
+    head = [
+        tag("th" + ".number" * numeric, tag("button", title))
+        for title, numeric in Table(listing.headers, []).columns()
+    ]
+    search = "Search names, fields and values"
+    card = tag(
+        "div.card.listing",
+        tag("p.hint", listing.hint),
+        _left_out(listing, len(rows), len(details)),
+        tag(
+            "div.filters",
+            tag("input", type="search", placeholder=search, aria_label=search),
+            tag("p.chip", f"{listing.headers[-1]} ", tag("code"), tag("a", "Clear"), hidden=""),
+        ),
+        tag("table", tag("thead", tag("tr", head)), tag("tbody", rows)),
+        tag("p.paging", tag("button.more", "Show more"), tag("span", role="status")),
+        tag("noscript", f"Opening a {listing.headers[0]} needs JavaScript."),
+        join(details),
+        data_noun=listing.noun,
+        data_paths=json.dumps(
+            [visible(phrases.path(x)) for x in listing.paths], ensure_ascii=False
+        ),
+    )
+    return tag("section.part", writer.heading(listing.title()), card, data_part="list")
+
+
+def _left_out(listing: Listing, rows: int, details: int) -> Html | None:
+    if details == len(listing.ids):
+        return None
+    listed = f"lists the first {rows:,} and " * (rows < len(listing.ids))
+    return tag(
+        "p.warning",
+        f"To stay small, this page {listed}holds the outputs of the first {details:,} of "
+        f"{phrases.count(len(listing.ids), listing.noun)}, so a search sees no others. "
+        "The figures count them all, and --json has more.",
+    )

@@ -3,27 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sted.render import phrases
+from sted.render.blocks import Break, Styled, Text
+from sted.render.data.common import DifferenceData, Json, Side
+from sted.render.page.values import spelled
+from sted.render.sections.differences import why
 
-Data = Mapping[str, Any]
-Look = Literal["fact", "wording", "vote"]
+Look = Literal["fact", "unsure", "wording", "vote"]
+LOOKS: tuple[Look, ...] = ("fact", "unsure", "wording", "vote")  # the gravest first
 
 
 class Mark(NamedTuple):
     """`others` holds the other side's value, for the words that differ to be picked out."""
 
     look: Look
-    note: str
-    others: tuple[Any, ...] = ()
+    note: Text
+    others: tuple[Json, ...] = ()
 
 
 class Absent(NamedTuple):
     """A child that only the other side has."""
 
     key: str
-    value: Any
+    value: Json
     note: str
 
 
@@ -53,7 +57,7 @@ class Marks:
         return self.here + absent + [m for inner in self.below.values() for m in inner.gathered()]
 
 
-def left_marks(others: Mapping[str, Sequence[Data]]) -> Marks:
+def left_marks(others: Mapping[str, Sequence[DifferenceData]]) -> Marks:
     """For the output that others are set against, given each one's name and differences."""
     found = defaultdict(list)
     for name, differences in others.items():
@@ -63,26 +67,26 @@ def left_marks(others: Mapping[str, Sequence[Data]]) -> Marks:
     root = Marks()
     for path, pairs in found.items():
         pairs = [pair for pair in pairs if pair[1]["matters"]] or pairs
-        names, first = ", ".join(dict.fromkeys(name for name, _ in pairs)), pairs[0][1]
+        names = ", ".join(dict.fromkeys(name for name, _ in pairs))
+        gravest = min((each for _, each in pairs), key=lambda each: LOOKS.index(_look(each)))
         note = f"differs in {names}" * (len(others) > 1)
-        root.at(path).here.append(Mark(_look(first), note, _value(first, "right")))
+        root.at(path).here.append(Mark(_look(gravest), note, _value(gravest, "right")))
     return root
 
 
-def right_marks(differences: Sequence[Data], left_name: str) -> Marks:
+def right_marks(differences: Sequence[DifferenceData], left_name: str) -> Marks:
     """For an output that says what the left one has at each difference, and why that counts."""
     root = Marks()
     for each in differences:
         marks, kind = root.at(each["right_path"]), each["kind"]
-        note = f"{kind}: {phrases.shorten(each['reason'], 160)}"
         if each["absent"] == "right":
-            note = f"only in {left_name}" if kind == "missing" else note
-            marks.absent.append(Absent(_steps(each["path"])[-1], each["left"], note))
+            lacked = f"only in {left_name}" if kind == "missing" else why(each)
+            marks.absent.append(Absent(_steps(each["path"])[-1], each["left"], lacked))
             continue
-        if kind == "added":
-            note = f"not in {left_name}"
-        elif not each["absent"] and kind not in ("reordered", "moved"):
-            note += f"\n{left_name} has {phrases.contrast(each['left'], each['right'], 60)[0]}"
+        note: Text = f"not in {left_name}" if kind == "added" else why(each)
+        if not each["absent"] and kind not in ("reordered", "moved"):
+            left = spelled(phrases.contrast(each["left"], each["right"], 60)[0])
+            note = [note, Break(), f"{left_name} has ", Styled(left, "code")]
         marks.here.append(Mark(_look(each), note, _value(each, "left")))
     return root
 
@@ -96,11 +100,13 @@ def vote_marks(support: Mapping[str, float]) -> Marks:
     return root
 
 
-def _look(difference: Data) -> Look:
+def _look(difference: DifferenceData) -> Look:
+    if not difference.get("sure", True):
+        return "unsure"
     return "fact" if difference["matters"] else "wording"
 
 
-def _value(difference: Data, side: str) -> tuple[Any, ...]:
+def _value(difference: DifferenceData, side: Side) -> tuple[Json, ...]:
     return () if difference["kind"] == "renamed" else (difference[side],)
 
 

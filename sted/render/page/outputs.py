@@ -1,118 +1,122 @@
 """An output as lines of JSON, with its differences from another one marked."""
 
 import bisect
+import functools
 import itertools
-import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
-from typing import Any, NamedTuple
-
-from rapidfuzz.distance import Indel, Prefix
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from sted.metric.align.calls import call_members
 from sted.render import phrases
-from sted.render.blocks import visible
-from sted.render.page.marks import Marks
-from sted.render.selections import cut
+from sted.render.blocks import Break, Text, listed
+from sted.render.blocks.html import Writer
+from sted.render.blocks.markup import Content, Html, join, tag
+from sted.render.data.common import Json
+from sted.render.page.marks import LOOKS, Marks
+from sted.render.page.values import against, value_html
 
-Data = Mapping[str, Any]
-
-_MOST_SIZE, _LINE_COST = 40_000, 60  # of one output, in characters
-_MOST_CHARACTERS = 1500  # of one value
+_MOST_SIZE = 50_000  # of one output, in characters of HTML
 _ONE_LINE = 48  # a container this short isn't spread over lines
-_TOKEN = re.compile(r"\w+|\W")
-_ZERO_WIDTH = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u2060-\u2064\ufeff\U000e0000-\U000e007f]")
+_DEEPEST = 12
+_LONGEST_UNFOLDED, _CONTEXT, _SHORTEST_FOLD = 30, 2, 4  # lines
 
 
 class Line(NamedTuple):
-    """One line, in the order in which page.js unpacks it.
+    """One line.
 
     Attributes:
-        parts: Its text; every second part is highlighted.
-        mark: A `Mark`'s look; "within" inside a value that differs as a whole, "absent" for what
-            only the other output has, and "cut" where lines were left out.
+        look: A `Mark`'s; "within" inside a value that differs as a whole, "absent" for what only
+            the other output has, and "cut" where lines were left out.
     """
 
     depth: int
-    parts: list[str]
-    mark: str = ""
-    note: str = ""
+    html: Html
+    look: str
+
+    @classmethod
+    def of(cls, depth: int, code: Content, look: str = "", note: Text = "") -> "Line":
+        said = None if not note else tag("small", Writer().text(note))
+        indent = f"--depth:{min(depth, _DEEPEST)}"
+        name = f"p.{look}" if look else "p"
+        return cls(depth, tag(name, tag("code", code), said, style=indent), look)
 
 
-def mistake_lines(mistakes: Sequence[Data]) -> tuple[list[Line], list[Line]]:
-    """The expected and the predicted value of each mistake in an accuracy report."""
-    expected, predicted = [], []
-    for each in mistakes:
-        label, kind = f"{_plain(cut(phrases.path(each['path']), 200))}: ", each["kind"]
-        note = _plain(f"{kind}: {phrases.shorten(each['reason'], 160)}")
-        left = _highlighted(label, each["expected"], each["predicted"])
-        right = _highlighted(label, each["predicted"], each["expected"])
-        expected += [Line(0, left, "fact")] * (kind != "invented")
-        missed = Line(0, ["".join(left)], "absent", note)
-        predicted.append(missed if kind == "missed" else Line(0, right, "fact", note))
-    return expected, predicted
+def output_html(output: Json, marks: Marks) -> Html:
+    return tag("div.lines", _folded(_within_size(list(_walk(output, "", marks, 0)))))
 
 
-def lines_of(output: Any, marks: Marks) -> list[Line]:
-    lines = list(_walk(output, "", marks, 0))
-    sizes = [len(line.note) + sum(map(len, line.parts)) + _LINE_COST for line in lines]
-    if sum(sizes) <= _MOST_SIZE:
-        return lines
-    # Keep the differences, and then whatever is nearest to one.
-    marked = [line.mark not in ("", "within") for line in lines]
-    distances = [0 if is_marked else len(lines) + at for at, is_marked in enumerate(marked)]
-    for order in (range(len(lines)), range(len(lines) - 1, -1, -1)):
-        for previous, at in itertools.pairwise(order):
-            distances[at] = min(distances[at], distances[previous] + 1)
+def _within_size(lines: Sequence[Line]) -> Sequence[Line]:
+    """Keep the differences, and then whatever is nearest to one."""
+    marked = [line.look not in ("", "within") for line in lines]
+    distances = _distances(marked)
     nearest = sorted(range(len(lines)), key=distances.__getitem__)
-    totals = list(itertools.accumulate(sizes[at] for at in nearest))
+    totals = list(itertools.accumulate(len(lines[at].html) for at in nearest))
     kept = set(nearest[: bisect.bisect(totals, _MOST_SIZE)])
-    shown = []
+    shown: list[Line] = []
     for keep, run in itertools.groupby(range(len(lines)), kept.__contains__):
         places = list(run)
         some, differing = [lines[at] for at in places], sum(marked[at] for at in places)
         gap = f"{phrases.count(len(some), 'line')} left out"
         gap += f", {differing:,} of them marked" * bool(differing)
-        shown += some if keep else [Line(some[0].depth, [gap], "cut")]
+        shown += some if keep else [Line.of(some[0].depth, gap, "cut")]
     return shown
 
 
-def _walk(value: Any, label: str, marks: Marks, depth: int, inherited: str = "") -> Iterator[Line]:
+def _distances(marked: Sequence[bool]) -> list[int]:
+    """From each line to the nearest marked one; without any, they grow from the top."""
+    distances = [0 if is_marked else len(marked) + at for at, is_marked in enumerate(marked)]
+    for order in (range(len(marked)), range(len(marked) - 1, -1, -1)):
+        for previous, at in itertools.pairwise(order):
+            distances[at] = min(distances[at], distances[previous] + 1)
+    return distances
+
+
+def _folded(lines: Sequence[Line]) -> Iterator[Content]:
+    """In a long output, what is far from any difference opens at a click."""
+    far = [each > _CONTEXT for each in _distances([bool(line.look) for line in lines])]
+    if len(lines) <= _LONGEST_UNFOLDED or all(far):
+        far = [at >= _LONGEST_UNFOLDED for at in range(len(lines))]
+    for fold, run in itertools.groupby(range(len(lines)), far.__getitem__):
+        some = [lines[at].html for at in run]
+        summary = tag("summary", f"{len(some):,} more lines")
+        yield tag("details", summary, some) if fold and len(some) >= _SHORTEST_FOLD else some
+
+
+def _walk(value: Json, label: str, marks: Marks, depth: int, inherited: str = "") -> Iterator[Line]:
     value, marks = _plain_call(value, marks)
     children = _children(value)
     # A difference with no line of its own, such as one inside a string, is shown on its parent's.
     strays = [
         m for key, inner in marks.below.items() if key not in children for m in inner.gathered()
     ]
-    here = sorted(marks.here + strays, key=lambda each: each.look != "fact")
+    here = sorted(marks.here + strays, key=lambda each: LOOKS.index(each.look))
     look = here[0].look if here else inherited
-    note = _plain("\n".join(each.note for each in here[:3] if each.note))
+    note = listed([each.note for each in here[:3] if each.note], Break())
     if not isinstance(value, dict | list):
         others = [other for each in here for other in each.others]
-        parts = _highlighted(label, value, others[0]) if others else [label + _text(value)]
-        yield Line(depth, parts, look, note)
+        shown = against(value, others[0]) if others else value_html(value)
+        yield Line.of(depth, [label, shown], look, note)
         return
     opening, closing = "{}" if isinstance(value, dict) else "[]"
     flat = not any(isinstance(child, dict | list) for _, child in children.values())
     if flat and not marks.below and not marks.absent:
-        inside = ", ".join(key + _text(child) for key, child in children.values())
+        inside = Html(", ".join(join([key, value_html(x)]) for key, x in children.values()))
         if len(inside) <= _ONE_LINE:
-            yield Line(depth, [f"{label}{opening}{inside}{closing}"], look, note)
+            yield Line.of(depth, [label, opening, inside, closing], look, note)
             return
-    yield Line(depth, [label + opening], look, note)
+    yield Line.of(depth, [label, opening], look, note)
     if look == "fact" and not marks.below:
         inherited = "within"
     for step, (key, child) in children.items():
         yield from _walk(child, key, marks.find([step]), depth + 1, inherited)
     for each in marks.absent:
-        text = _plain(phrases.value(_plain_call(each.value, Marks())[0], 200))
-        key = _label(each.key) * isinstance(value, dict)
-        yield Line(depth + 1, [key + text], "absent", _plain(each.note))
-    yield Line(depth, [closing], inherited)
+        lacked = value_html(_plain_call(each.value, Marks())[0])
+        key = _label(each.key) if isinstance(value, dict) else ""
+        yield Line.of(depth + 1, [key, lacked], "absent", each.note)
+    yield Line.of(depth, closing, inherited)
 
 
-def _plain_call(value: Any, marks: Marks) -> tuple[Any, Marks]:
+def _plain_call(value: Json, marks: Marks) -> tuple[Json, Marks]:
     """A tool call as it was compared: its name and parsed arguments, without wrapper or id."""
     members = call_members(value) if isinstance(value, dict) else None
     if not members:
@@ -124,49 +128,13 @@ def _plain_call(value: Any, marks: Marks) -> tuple[Any, Marks]:
     return {each.key: each.value for each in members}, moved
 
 
-def _children(value: Any) -> dict[str, tuple[str, Any]]:
+def _children(value: Json) -> dict[str, tuple[str, Json]]:
     """By step of a pointer, each child's label and value."""
     if isinstance(value, dict):
         return {key: (_label(key), child) for key, child in value.items()}
     return {str(at): ("", x) for at, x in enumerate(value)} if isinstance(value, list) else {}
 
 
-def _highlighted(label: str, value: Any, other: Any) -> list[str]:
-    """The value, in which the words that `other` lacks are every second part."""
-    if not (isinstance(value, str) and isinstance(other, str)):
-        return [label, _text(value)]
-    start = 0
-    if len(value) > _MOST_CHARACTERS:
-        start = max(Prefix.similarity(value, other) - _MOST_CHARACTERS // 4, 0)
-    ours, theirs = (_TOKEN.findall(_text(each, start)) for each in (value, other))
-    new = [True] * len(ours)
-    for block in Indel.editops(theirs, ours).as_matching_blocks():
-        new[block.b : block.b + block.size] = [False] * block.size
-    for at, token in enumerate(ours):
-        if token == " " and not new[at]:  # a space that matches by chance would shred a phrase
-            new[at] = at + 1 < len(ours) and new[at - 1] and new[at + 1]
-    parts = [label]
-    for token, is_new in zip(ours, new, strict=True):
-        if is_new == (len(parts) % 2 == 1):
-            parts.append("")
-        parts[-1] += token
-    return parts
-
-
-def _label(key: str) -> str:
-    return f"{_plain(phrases.value(key, 200))}: "
-
-
-def _text(value: Any, start: int = 0) -> str:
-    if not isinstance(value, str):
-        text = str(value) if isinstance(value, Decimal) else _plain(json.dumps(value))
-        return text if len(text) <= 100 else f"{text[:100]}… ({len(text):,} characters)"
-    text = _plain(json.dumps(value[start : start + _MOST_CHARACTERS], ensure_ascii=False))
-    if len(value) <= _MOST_CHARACTERS and not start:
-        return text
-    return f"{'…' * bool(start)}{text}… (cut from {len(value):,} characters)"
-
-
-def _plain(text: str) -> str:
-    """A difference in characters that have no width would otherwise look like none."""
-    return _ZERO_WIDTH.sub(lambda found: found[0].encode("unicode_escape").decode(), visible(text))
+@functools.lru_cache(maxsize=4096)
+def _label(key: str) -> Html:
+    return join([value_html(phrases.cut(key, 200)), ": "])

@@ -1,187 +1,242 @@
 "use strict";
-// Data reaches the page only through `append`, which takes a string as text.
+// The address holds all that is in view: #group=…&part=…&field=…&q=…&sort=…&prompt=…
+// This script only shows, hides and moves what the file holds, and adds nothing but plain text.
 
 const ROWS_AT_FIRST = 25;
-const LONGEST_UNFOLDED = 30; // lines of an output
-const CONTEXT = 2; // lines kept on each side of a fold
+const ROWS_AT_A_TIME = 100;
+const SEARCHED = "code, bdi, blockquote, .reason, .tree li"; // the log's words, and not the page's
 
-const listings = JSON.parse(document.getElementById("listings").textContent);
-const dialog = document.querySelector("dialog");
 const $ = (selector, within = document) => within.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-function make(name, className, ...children) {
-  const element = document.createElement(name);
-  if (className) element.className = className;
-  element.append(...children);
-  return element;
+const dialog = $("dialog");
+const picker = $("nav select");
+const groups = $$(".group");
+const firstGroup = groups[picker?.selectedIndex ?? 0];
+const listings = new Map(groups.map((group) => [group, listingOf($(".listing", group))]));
+const leftFrom = new Map(); // by address, what had the focus when the reader went on
+
+// Addresses.
+
+const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const groupInView = () => groups.find((each) => each.dataset.name === here().group) ?? firstGroup;
+const inGroup = (more) => ({ group: groupInView().dataset.name, ...more });
+const inList = (changes) => inGroup({ ...here(), part: "list", prompt: "", ...changes });
+
+function addressOf(state) {
+  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+}
+
+function go(address, { replace = false } = {}) {
+  const url = Object.assign(new URL(location.href), { hash: address });
+  if (replace) history.replaceState(history.state, "", url);
+  else {
+    leftFrom.set(location.hash, document.activeElement);
+    history.pushState({ fromList: !dialog.open }, "", url);
+  }
+  draw();
+}
+
+function draw() {
+  const group = groupInView();
+  for (const each of groups) each.hidden = each !== group;
+  if (picker) picker.selectedIndex = groups.indexOf(group);
+  for (const link of $$("nav a")) {
+    link.href = addressOf(inGroup({ part: link.dataset.part }));
+    link.hidden = !partNamed(link.dataset.part);
+  }
+  listings.get(group).draw();
+}
+
+function partNamed(name) {
+  const parts = [...$$(".part", groupInView()), ...$$("main > .part")];
+  return parts.find((each) => each.dataset.part === name);
+}
+
+// Bring what the address names into view, and the keyboard with it.
+function arrive() {
+  const { group, part, field, q, prompt } = here();
+  const place = partNamed(field || q ? "list" : part) ?? (group && groupInView());
+  if (prompt || !place) return;
+  place.scrollIntoView();
+  Object.assign($("h2, h3", place), { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
 // The table to sort and search.
 
-function comparer(rows, column, numeric, direction) {
-  if (!numeric) {
-    const { compare } = new Intl.Collator("en", { numeric: true });
-    return (a, b) => direction * compare(rows[a][column], rows[b][column]);
-  }
-  const values = rows.map((row) => Number(row[column].replaceAll(",", "")));
-  // What can't be measured comes last either way.
-  return (a, b) => isNaN(values[a]) - isNaN(values[b]) || direction * (values[a] - values[b]) || 0;
-}
-
-function searchable({ rows, details }, at) {
-  const [text, warnings, panels] = details[at] ?? ["", [], []];
-  const lines = panels.flatMap(([, , lines]) => lines.map(([, parts]) => parts.join("")));
-  return [rows[at], text, warnings, lines].flat().join("\n").toLowerCase();
-}
-
-function setUpTable(root) {
-  const listing = listings[root.dataset.listing];
-  const { rows } = listing;
+function listingOf(root) {
+  const paths = JSON.parse(root.dataset.paths);
+  const details = $$(":scope > template", root);
+  const rows = $$(":scope > table > tbody > tr", root).map((element, at) => ({
+    element,
+    key: element.dataset.key,
+    link: $("a", element),
+    fields: element.dataset.fields.split(" ").map((number) => paths[number]),
+    detail: details[at],
+  }));
   const headers = $$("th", root);
   const search = $("input", root);
-  const texts = [];
-  let order = [...rows.keys()];
+  let order = rows;
+  let found = rows;
   let limit = ROWS_AT_FIRST;
-  listing.headers = headers;
+  let sortedBy;
 
-  function line(at) {
-    const [name, ...cells] = rows[at];
-    const button = make("button", "link", make("span", "", name));
-    const row = make("tr", "", make("td", "", button, make("small", "", cells.pop())));
-    cells.forEach((cell, column) =>
-      row.append(make("td", headers[column + 1].className, make("span", "", cell))),
-    );
-    row.addEventListener("click", () => show(listing, at, listing.found));
-    return row;
+  function wordsOf(row) {
+    const cells = [...row.element.cells].filter((cell) => !cell.matches(".number"));
+    const inside = row.detail ? $$(SEARCHED, row.detail.content) : [];
+    const texts = [...cells, ...inside].map((each) => each.textContent);
+    return [row.key, ...row.fields, ...texts].join("\n").toLowerCase();
+  }
+
+  function sort(by) {
+    const column = headers.findIndex((each) => each.textContent === by?.replace(/^-/, ""));
+    const direction = by?.startsWith("-") ? -1 : 1;
+    for (const each of headers) each.ariaSort = null;
+    order = rows;
+    if (column >= 0) {
+      headers[column].ariaSort = direction < 0 ? "descending" : "ascending";
+      order = sorted(rows, column, headers[column].matches(".number"), direction);
+    }
+    for (const row of order) $("tbody", root).append(row.element);
+    sortedBy = by;
   }
 
   function draw() {
-    const words = search.value.toLowerCase().match(/\S+/g) ?? [];
-    const has = (at, word) => (texts[at] ??= searchable(listing, at)).includes(word);
-    const found = order.filter((at) => words.every((word) => has(at, word)));
-    const shown = found.slice(0, limit);
-    listing.found = found;
-    $("tbody", root).replaceChildren(...shown.map(line));
-    $("[role=status]", root).textContent = found.length
-      ? `Showing ${shown.length.toLocaleString("en")} of ${found.length.toLocaleString("en")}`
-      : `No ${listing.noun} matches.`;
-    $(".more", root).hidden = shown.length === found.length;
+    const { field, q = "", sort: by, prompt } = here();
+    if (by !== sortedBy) sort(by);
+    if (search.value !== q) search.value = q;
+    const words = q.toLowerCase().match(/\S+/g) ?? [];
+    const matches = (row) => words.every((word) => (row.words ??= wordsOf(row)).includes(word));
+    found = order.filter((row) => (!field || row.fields.includes(field)) && matches(row));
+    const ranks = new Map(found.map((row, at) => [row, at]));
+    for (const row of rows) {
+      row.element.hidden = !ranks.has(row);
+      row.element.classList.toggle("later", ranks.get(row) >= limit);
+      if (ranks.get(row) < limit) row.link.href = addressOf(inList({ prompt: row.key }));
+    }
+    const [shown, total] = [Math.min(limit, found.length), found.length];
+    $("[role=status]", root).textContent = total
+      ? `Showing ${shown.toLocaleString("en")} of ${total.toLocaleString("en")}`
+      : `No ${root.dataset.noun} matches.`;
+    $(".more", root).hidden = shown === total;
+    $(".chip", root).hidden = !field;
+    $(".chip code", root).textContent = field;
+    $(".chip a", root).href = addressOf(inList({ field: "" }));
+    if (prompt) show(rows.find((row) => row.key === prompt), found, root);
+    else dialog.close();
   }
 
-  headers.forEach((header, column) =>
+  for (const header of headers) {
     header.addEventListener("click", () => {
-      const descending = header.getAttribute("aria-sort") === "ascending";
-      headers.forEach((each) => each.removeAttribute("aria-sort"));
-      header.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      const numeric = header.className === "number";
-      order = [...rows.keys()].sort(comparer(rows, column, numeric, descending ? -1 : 1));
-      draw();
-    }),
-  );
-  search.addEventListener("input", draw);
-  $(".more", root).addEventListener("click", () => {
-    const firstNew = limit;
-    limit += 100;
-    draw();
-    $$("tbody button", root)[firstNew].focus();
-  });
-  Object.assign($(".warning", root), { textContent: listing.leftOut, hidden: !listing.leftOut });
-  draw();
-}
-
-// A row's outputs, side by side.
-
-function drawLine([depth, parts, mark = "", note = ""]) {
-  const text = parts.map((part, at) => (at % 2 ? make("mark", "", part) : part));
-  const line = make("div", `line ${mark}`, make("code", "", ...text));
-  if (note) line.append(make("small", "", note));
-  line.style.setProperty("--depth", Math.min(depth, 12));
-  return line;
-}
-
-function drawLines(lines) {
-  const marked = (line) => line.length > 2;
-  if (lines.length <= LONGEST_UNFOLDED || !lines.some(marked)) return lines.map(drawLine);
-  const drawn = [];
-  let quiet = [];
-  const fold = () => {
-    const summary = make("summary", "", `${quiet.length} unmarked lines`);
-    drawn.push(...(quiet.length > 3 ? [make("details", "", summary, ...quiet)] : quiet));
-    quiet = [];
-  };
-  lines.forEach((line, at) => {
-    if (lines.slice(Math.max(at - CONTEXT, 0), at + CONTEXT + 1).some(marked)) {
-      fold();
-      drawn.push(drawLine(line));
-    } else quiet.push(drawLine(line));
-  });
-  fold();
-  return drawn;
-}
-
-function drawPanel([title, hint, lines, newRow]) {
-  const heading = make("h3", "", title, " ", make("small", "", hint));
-  const body = make("div", "lines", ...drawLines(lines));
-  return make("section", newRow ? "new-row" : "", heading, body);
-}
-
-function show(listing, at, order) {
-  const [name, ...cells] = listing.rows[at];
-  const [text, warnings, panels] = listing.details[at] ?? [cells.at(-1), [listing.leftOut], []];
-  const figures = listing.headers.slice(1).flatMap((header, column) =>
-    header.className === "number"
-      ? [make("span", "", `${header.textContent} `, make("b", "", cells[column]))]
-      : [],
-  );
-  $("#name").textContent = name;
-  $("#about").replaceChildren(
-    make("p", "names hint", ...figures),
-    make("blockquote", "", text === name ? "" : text),
-    ...warnings.map((warning) => make("p", "warning", warning)),
-  );
-  $(".outputs").replaceChildren(...panels.map(drawPanel));
-  for (const key of $$(".key span")) key.hidden = !$(`.outputs .${key.classList[1]}`);
-  for (const [button, step] of [[$("#previous"), -1], [$("#next"), 1]]) {
-    const neighbour = order[order.indexOf(at) + step];
-    button.ariaDisabled = neighbour === undefined; // `disabled` would drop the keyboard's focus
-    button.onclick = () => neighbour === undefined || show(listing, neighbour, order);
+      const sign = header.ariaSort === "ascending" ? "-" : "";
+      go(addressOf(inList({ sort: sign + header.textContent })), { replace: true });
+      $("button", header).focus();
+    });
   }
-  if (!dialog.open) dialog.showModal();
-  dialog.scrollTop = 0;
+  // A search is one step back, however many keys it took.
+  search.addEventListener("input", () =>
+    go(addressOf(inList({ q: search.value })), { replace: Boolean(here().q) }),
+  );
+  $(".more", root).addEventListener("click", () => {
+    limit += ROWS_AT_A_TIME;
+    draw();
+    found[limit - ROWS_AT_A_TIME].link.focus();
+  });
+  $("tbody", root).addEventListener("click", ({ target }) => {
+    if (!target.closest("a") && getSelection().isCollapsed) $("a", target.closest("tr")).click();
+  });
+
+  // Where the keyboard goes on from, after a prompt that was opened by its address.
+  function focusOn(key) {
+    const at = found.findIndex((row) => row.key === key);
+    limit = Math.max(limit, at + 1);
+    draw();
+    (found[at]?.link ?? search).focus();
+  }
+  return { draw, focusOn };
 }
 
-$("#close").addEventListener("click", () => dialog.close());
+function sorted(rows, column, numeric, direction) {
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const keyed = rows.map((row) => {
+    const text = row.element.cells[column].textContent;
+    return { row, text, value: parseFloat(text.replace(/[,<>]/g, "")) };
+  });
+  // What can't be measured comes last either way.
+  const byValue = (a, b) => isNaN(a.value) - isNaN(b.value) || direction * (a.value - b.value) || 0;
+  const byText = (a, b) => direction * compare(a.text, b.text);
+  return keyed.sort(numeric ? byValue : byText).map(({ row }) => row);
+}
+
+// One row's evidence.
+
+function show(row, found, root) {
+  const absent = $(":scope > .warning", root)?.cloneNode(true) ?? "This report has no such name.";
+  $("#name").textContent = row?.link.textContent || here().prompt;
+  if (dialog.shown !== row || !row) {
+    $("#detail").replaceChildren(row?.detail?.content.cloneNode(true) ?? absent);
+    dialog.shown = row;
+    dialog.scrollTop = 0;
+  }
+  for (const [button, step] of [[$("#previous"), -1], [$("#next"), 1]]) {
+    const neighbour = found.includes(row) && found[found.indexOf(row) + step];
+    button.ariaDisabled = !neighbour; // `disabled` would drop the keyboard's focus
+    button.onclick = () =>
+      neighbour && go(addressOf({ ...here(), prompt: neighbour.key }), { replace: true });
+  }
+  if (dialog.open) return;
+  dialog.showModal();
+  $("#close").focus();
+}
+
+function close() {
+  if (history.state?.fromList) return history.back();
+  const { prompt } = here();
+  go(addressOf(inList({})), { replace: true });
+  listings.get(groupInView()).focusOn(prompt);
+}
+
+$("#close").addEventListener("click", close);
+dialog.addEventListener("cancel", (event) => event.preventDefault() || close());
 dialog.addEventListener("keydown", (event) => {
-  if (event.altKey || event.shiftKey || event.metaKey) return;
+  if (event.altKey || event.shiftKey || event.metaKey || event.ctrlKey) return;
   if (event.key === "ArrowLeft") $("#previous").click();
   if (event.key === "ArrowRight") $("#next").click();
 });
 
-$$("div.listing").forEach(setUpTable);
-for (const button of $$("button[data-row]")) {
-  const listing = listings[button.dataset.listing];
-  const at = Number(button.dataset.row);
-  button.disabled = at >= listing.rows.length;
-  button.addEventListener("click", () => show(listing, at, [...listing.rows.keys()]));
-}
+// The whole page.
 
-// One group in detail at a time.
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    link.focus({ preventScroll: true }); // not every browser does so on a click
+    go(link.hash);
+    arrive();
+  }
+  if (event.target.matches("button.all")) {
+    const rows = $$("tr.later", event.target.closest("div"));
+    for (const row of rows) row.classList.remove("later");
+    event.target.hidden = true;
+    Object.assign(rows[0], { tabIndex: -1 }).focus();
+  }
+});
+addEventListener("popstate", () => {
+  draw();
+  const left = leftFrom.get(location.hash);
+  if (left?.isConnected && left !== document.body) left.focus();
+  else arrive();
+});
+picker?.addEventListener("change", () => {
+  go(addressOf({ group: groups[picker.selectedIndex].dataset.name }));
+  groupInView().scrollIntoView();
+});
+// Paper has no clicks.
+addEventListener("beforeprint", () => {
+  const folded = $$("details:not([open])");
+  for (const each of folded) each.open = true;
+  addEventListener("afterprint", () => folded.forEach((each) => (each.open = false)), { once: true });
+});
 
-const picker = $("#group");
-function showGroup() {
-  $$(".group").forEach((group, at) => (group.hidden = at !== picker.selectedIndex));
-}
-if (picker) {
-  picker.addEventListener("change", showGroup);
-  addEventListener("pageshow", showGroup); // a reload may restore the menu's choice
-  showGroup();
-}
-for (const button of $$("button[data-group]")) {
-  button.addEventListener("click", () => {
-    picker.selectedIndex = Number(button.dataset.group);
-    showGroup();
-    picker.closest("div").scrollIntoView();
-    picker.focus();
-  });
-}
+draw();
+arrive();
