@@ -9,7 +9,7 @@ from sted.agreement.before_after.report import ABReport, DriftResult
 from sted.errors import InputError
 from sted.notes import Gravity, Note, at_least
 from sted.render import phrases
-from sted.render.ab import figure_name
+from sted.render.sections.changes import figure_name
 from sted.stats.arrays import ROUNDING
 from sted.stats.intervals import ALPHA
 

@@ -33,7 +33,7 @@ from sted.metric.differences import Difference
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
 from sted.notes import Gravity, Note, at_least, warn_of
-from sted.render.ab import figure_name
+from sted.render.sections.changes import figure_name
 
 
 def ab(
