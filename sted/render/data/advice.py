@@ -13,6 +13,7 @@ class _Measured(TypedDict):
 
 class VoteGainData(_Measured):
     k: int
+    n_prompts: int
     change: float
 
 
@@ -113,12 +114,11 @@ class GroupAdvice(TypedDict):
 
 class EffectData(_Measured):
     by: By
-    before: float | None
-    after: float | None
+    before: float
+    after: float
 
 
 class CheckData(TypedDict):
-    by: str
     n_runs: int
     n_wrong: int
     n_wrong_after: int
@@ -127,8 +127,8 @@ class CheckData(TypedDict):
 class SuggestionsData(_Measured):
     """What `sted suggest` found."""
 
-    before: float | None
-    after: float | None
+    before: float
+    after: float
     groups: list[EffectData]
     check: CheckData | None
     given: dict[str, dict[str, Json]]

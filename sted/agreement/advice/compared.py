@@ -1,0 +1,102 @@
+"""A prompt whose runs have been compared, and what they hold at each place."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sted.agreement.consensus import Votes, slots_of
+from sted.agreement.correctness import Marks
+from sted.agreement.fields import Blame
+from sted.agreement.figures import Weighted
+from sted.agreement.job import PromptRuns
+from sted.agreement.pairs import Outcomes, panel
+from sted.metric.align.tree import Node
+from sted.metric.differences import field_name
+from sted.metric.rules import escape
+
+
+class Compared(NamedTuple):
+    """What scoring has worked out about a prompt, so that no analysis need compare anything new.
+
+    Attributes:
+        groups: The distinct runs of each answer, the most common answer first.
+        pairs: All pairs of valid runs by weight or, if `sampled`, a draw of them.
+    """
+
+    prompt: PromptRuns
+    groups: list[list[Node]]
+    pairs: Weighted
+    sampled: bool
+    blame: Blame
+    marks: Marks
+    outcomes: Outcomes
+
+
+class Spot(NamedTuple):
+    """One field of a prompt's outputs; in a list, of one item that most runs have.
+
+    Attributes:
+        path: The field's pattern, as a rule takes it.
+        key: The key that it stands under, directly or through lists.
+        versions: The runs that gave each value.
+        absent: The runs that have its object, but not its key.
+        alone: Nothing else stands beside it.
+    """
+
+    path: str
+    key: str
+    versions: Votes
+    absent: int = 0
+    alone: bool = True
+
+
+def spots_of(compared: Compared) -> list[Spot]:
+    """Every field that the valid runs have, outermost first."""
+    trees = compared.prompt.trees
+    copies = Counter(panel(trees) if compared.sampled else trees)
+    votes = {node: copies[node] for group in compared.groups for node in group if node in copies}
+    if sum(votes.values()) < 2:
+        return []
+    spots = [Spot("", "", votes)]
+    for spot in spots:  # which grows
+        if containers := [node for node in spot.versions if node.children]:
+            if any(node.type == "object" for node in containers):
+                spots += _members(spot)
+            elif not all(map(is_list_of_texts, containers)):
+                spots += _items(spot, compared.outcomes)
+    return spots
+
+
+def is_list_of_texts(node: Node) -> bool:
+    return node.type == "array" and all(child.type == "string" for child in node.children)
+
+
+def overlap(path: str, other: str) -> bool:
+    """Whether two fields are one, or one lies within the other."""
+    return f"{path}/".startswith(f"{other}/") or f"{other}/".startswith(f"{path}/")
+
+
+def _members(spot: Spot) -> Iterator[Spot]:
+    objects = {node: runs for node, runs in spot.versions.items() if node.type == "object"}
+    members: dict[str, tuple[str, Votes]] = {}
+    for node, runs in objects.items():
+        for at, (key, child) in enumerate(zip(node.keys, node.children, strict=True)):
+            if key not in members:
+                members[key] = field_name(node, at), defaultdict(int)
+            members[key][1][child] += runs
+    voters, one_tool = sum(objects.values()), len({node.tool for node in objects}) == 1
+    for key, (name, versions) in members.items():
+        if one_tool or key == "name":  # the arguments of two tools are not versions of each other
+            absent = voters - sum(versions.values())
+            yield Spot(f"{spot.path}/{name}", key, versions, absent, len(members) == 1)
+
+
+def _items(spot: Spot, outcomes: Outcomes) -> Iterator[Spot]:
+    lists = {node: runs for node, runs in spot.versions.items() if node.type == "array"}
+    if len(lists) == 1:
+        ((node, runs),) = lists.items()
+        slots = [{child: runs} for child in node.children]
+    else:
+        slots = [versions for _, versions in slots_of(lists, outcomes)]
+    for versions in slots:
+        yield Spot(f"{spot.path}/{escape(next(iter(versions)).tool or '*')}", spot.key, versions)

@@ -1,0 +1,206 @@
+"""What the values at one spot show about why runs differ there.
+
+Values alone can't tell a minted id from an invented one, or noise from a miscounted sum. So a sign
+that would let a difference pass also needs a key that says what the value is.
+"""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple
+
+from sted.agreement.advice.compared import Spot
+from sted.metric.align.tree import Node
+from sted.metric.judging.keys import is_data
+from sted.metric.values.numbers import as_decimal
+from sted.metric.words import key_words
+
+Kind = Literal[
+    "id",  # a rule meets these
+    "possible_id",
+    "jitter",
+    "relative_jitter",
+    "number_set",
+    "null_or_absent",
+    "detail",
+    "key",
+    "closed_set",
+    "read_only",
+    "optional_key",  # only the prompt or the schema can mend these
+    "type_flip",
+    "enum",
+    "cut_off",
+]
+
+_IDS = frozenset("id uuid guid uid nonce key token fingerprint".split())
+_OF_THE_CALL = frozenset(
+    "request req response resp trace span run call message msg session correlation event job "
+    "completion generation execution invocation idempotency processing inference unique".split()
+)
+_MADE = frozenset(
+    "timestamp ts now created generated updated modified processed completed finished started "
+    "logged retrieved extracted analyzed analysed".split()
+)
+_TIMERS = frozenset("latency elapsed took".split())
+_OF_TIME = frozenset("at on time date utc iso unix epoch duration ms s sec seconds".split())
+_ESTIMATES = frozenset(
+    "confidence conf score probability prob likelihood certainty similarity relevance".split()
+)
+_AMOUNTS = frozenset(
+    "total subtotal sum amount price cost balance tax fee salary revenue payment refund due "
+    "quantity qty count dose dosage".split()
+)
+_ORDERS = frozenset(
+    "order ordered ordering rank ranks ranked ranking sorted sequence path route steps top "
+    "priority permutation schedule series history coordinates coords point position range shape "
+    "size dimensions box bbox rgb color colour vector version".split()
+)
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
+_OPAQUE = re.compile(
+    r"(?:[a-z]+[_-])*(?=[\w-]*\d[a-z]+\d)[a-z0-9-]{8,}"  # letters and digits in no pattern
+    r"|[\d-]+[t ][\d:]+\.\d{3,}\S*",  # or a moment to the millisecond
+    re.IGNORECASE | re.ASCII,
+)
+_FIRST_EPOCH = 10**9
+_ESTIMATE_GAP, _HALF_A_CENT = Decimal("0.05"), Decimal("0.005")
+_AMOUNT_SHARE, _MEASURE_SHARE = Decimal("0.001"), Decimal("0.01")
+_WORDS_OF_PROSE = 4
+_LONGEST_ID = 100
+
+
+class Sign(NamedTuple):
+    """One reason for which a spot may vary.
+
+    Attributes:
+        example: One or two of its values.
+        explains: It accounts for every difference between the spot's values.
+        amount: Of jitter, the widest gap; of a key, the share of its values that all runs have.
+        name: That of the key.
+    """
+
+    kind: Kind
+    example: tuple[Any, ...] = ()
+    explains: bool = True
+    amount: float | None = None
+    name: str = ""
+
+
+def signs_at(spot: Spot, prompt: str) -> Iterator[Sign]:
+    """The signs at a spot whose runs are not identical, given the prompt's text."""
+    names = spot.path.split("/")[1:]
+    if "" in names or "*" in spot.key or (names[-1:] == ["*"] and is_data(spot.key)):
+        return  # a pattern for it would match other fields too
+    nodes = [node for node in spot.versions if node.type != "null"]
+    types = sorted({node.type for node in nodes})
+    if spot.absent:
+        yield Sign("optional_key" if nodes else "null_or_absent")
+    if len(types) > 1:
+        yield Sign("type_flip", tuple(types[:2]))
+    if len(nodes) < 2 or nodes[0].rule.exact or nodes[0].rule.comparator:
+        return
+    words = frozenset(key_words(spot.key))
+    if types in (["string"], ["number"]) and not spot.alone:
+        yield from _minted(spot, [node.value for node in nodes], words, prompt)
+    if types == ["number"] and not (nodes[0].rule.tolerance or nodes[0].rule.relative_tolerance):
+        yield from _jitter(nodes, words, len(nodes) == len(spot.versions))
+    elif types == ["array"] and nodes[0].rule.ordered is None and not nodes[0].rule.key:
+        yield from _number_set(nodes, words, len(nodes) == len(spot.versions))
+        yield from _keys(nodes)
+
+
+def is_prose(spot: Spot) -> bool:
+    """Free text; a short value with more to it may be another decision."""
+    texts = [node.value for node in spot.versions if node.type == "string"]
+    return len(texts) > 1 and all(text.count(" ") + 1 >= _WORDS_OF_PROSE for text in texts)
+
+
+def is_id_name(key: str) -> bool:
+    return not _IDS.isdisjoint(key_words(key)[-1:])
+
+
+def _minted(spot: Spot, values: list[Any], words: frozenset[str], prompt: str) -> Iterator[Sign]:
+    runs, texts = sum(spot.versions.values()), list(map(str, values))
+    if 2 * len(values) <= runs or any(len(text) > _LONGEST_ID for text in texts):
+        return
+    if any(len(text) > 3 and text in prompt for text in texts):
+        return  # it was picked from the prompt
+    example, rest = (values[0],), words - _OF_THE_CALL
+    if isinstance(values[0], str):
+        are_times = all(map(_TIME_OF_DAY.search, texts))
+        is_timer = False
+    else:
+        are_times = min(values) >= _FIRST_EPOCH
+        is_timer = bool(words & _TIMERS or (words & _OF_THE_CALL and words & _OF_TIME))
+    is_clock = are_times and bool(words & _MADE or words & _OF_THE_CALL)
+    if (is_clock or is_timer) and rest <= _MADE | _TIMERS | _OF_TIME:
+        yield Sign("id", example)  # two runs may well fall in one second
+    elif len(values) == runs and not any(" " in text and not are_times for text in texts):
+        opaque = all(map(_OPAQUE.fullmatch, texts))
+        # A bare `id` may be a choice, which a few runs can all make differently.
+        is_bare_id = words <= {"id", "uuid", "guid", "uid", "nonce"} and (opaque or runs > 3)
+        if rest and rest <= _IDS and (rest != words or is_bare_id):
+            yield Sign("id", example)
+        elif opaque:
+            yield Sign("possible_id", example)
+
+
+def _jitter(nodes: list[Node], words: frozenset[str], explains: bool) -> Iterator[Sign]:
+    if all(type(node.value) is int for node in nodes):
+        return
+    ends = [end([node.value for node in nodes]) for end in (min, max)]
+    low, high = map(as_decimal, ends)
+    gap, size = high - low, max(abs(low), abs(high))
+    if words & _AMOUNTS:
+        is_near = gap < _HALF_A_CENT and gap <= _AMOUNT_SHARE * size
+    elif words & _ESTIMATES:
+        is_near = gap <= _ESTIMATE_GAP
+    else:
+        # A figure of two decimals or fewer is likely an amount, in which every digit is meant.
+        is_raw = any(as_decimal(node.value) * 100 % 1 for node in nodes if abs(node.value) < 1e15)
+        if is_raw and gap <= _MEASURE_SHARE * size:
+            yield Sign("relative_jitter", tuple(ends), explains, float(gap / size))
+        return
+    if is_near:
+        yield Sign("jitter", tuple(ends), explains, float(gap))
+
+
+def _number_set(lists: list[Node], words: frozenset[str], explains: bool) -> Iterator[Sign]:
+    if words & _ORDERS or any(type(item.value) is not int for x in lists for item in x.children):
+        return
+    orders: dict[frozenset[int], list[list[int]]] = {}
+    for node in lists:
+        numbers = node.plain()
+        if len(set(numbers)) < len(numbers):
+            return
+        orders.setdefault(frozenset(numbers), []).append(numbers)
+    for members, found in orders.items():
+        if len(found) > 1 and len(members) > 1:
+            # 1 to n in some order is a ranking.
+            is_ranking = min(members) in (0, 1) and max(members) - min(members) < len(members)
+            if not (is_ranking and words.isdisjoint(("ids", "set"))):
+                yield Sign("number_set", tuple(found[:2]), explains and len(orders) == 1)
+            return
+
+
+def _keys(lists: list[Node]) -> Iterator[Sign]:
+    """Each member that tells apart the records of every list."""
+    items = [item for node in lists for item in node.children]
+    if not items or any(item.type != "object" or item.tool for item in items):
+        return
+    for name in sorted(set(items[0].keys).intersection(*[item.keys for item in items])):
+        found = []
+        for node in lists:
+            values = [item.children[item.keys.index(name)] for item in node.children]
+            if len(set(values)) < len(values) or not all(_can_pair(x, name) for x in values):
+                break
+            found.append({leaf.value for leaf in values})
+        else:
+            longest = max(found, key=len)
+            shared = len(set.intersection(*found)) / len(longest) if len(longest) > 1 else None
+            yield Sign("key", tuple(sorted(longest, key=str)[:2]), False, shared, name)
+
+
+def _can_pair(leaf: Node, key: str) -> bool:
+    if leaf.type == "string":
+        return 0 < len(leaf.value) <= _LONGEST_ID and leaf.value.count(" ") < _WORDS_OF_PROSE
+    return type(leaf.value) is int and is_id_name(key)
