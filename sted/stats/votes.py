@@ -14,7 +14,7 @@ MOST_VOTERS = 25
 def entropy(sizes: Sequence[int]) -> float:
     """Returns the entropy, in nats, of answers that were given `sizes` times each."""
     runs = sum(sizes)
-    return math.fsum([size / runs * math.log(runs / size) for size in sizes])
+    return min(math.fsum([size / runs * math.log(runs / size) for size in sizes]), math.log(runs))
 
 
 @lru_cache(maxsize=4096)

@@ -103,7 +103,8 @@ def spread_figures(
     entropies, highest = values_of(tallies.pop("entropy")), math.log(max(most_runs, 2))
     intervals = intervals_of(tallies)
     if bounds := mean_interval(entropies / highest):
-        intervals["entropy"] = bounds[0] * highest, bounds[1] * highest
+        ends = bounds[0] * highest, bounds[1] * highest, means["entropy"] or 0.0
+        intervals["entropy"] = min(ends), max(ends)  # scaling may round an end past the mean
     return means, intervals
 
 
