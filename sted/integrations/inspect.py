@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import sted
 from sted.errors import InvalidOutput, Outage
 from sted.extras import require
-from sted.logs.formats.evals import inspect_reply
+from sted.logs.formats.inspect_logs import read_sample
 from sted.logs.reading import Reading, read_answer
 from sted.logs.run import Run
 from sted.metric.closed_sets import with_closed_sets
@@ -137,7 +137,7 @@ def consistency(
             "output": state.output.model_dump(mode="json"),
             "messages": [message.model_dump(mode="json") for message in state.messages if steps],
         }
-        logged = inspect_reply(sample, "steps" if steps else None)
+        logged = read_sample(sample, "steps" if steps else None)
         task = _running.get(state.uuid, _Task())  # none is running if a log is scored later
         epoch: dict[str, Any] = {
             "task": None if count_outages else task.id,
