@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import pytest
 
-from sted.errors import InvalidOutput
+from sted.errors import InvalidOutput, Outage
 from sted.logs import grouping
 from sted.logs.grouping import group_runs
-from sted.logs.run import ABSENT, Run
+from sted.logs.run import ABSENT, Run, Step, Trajectory, Usage
 from tests.logs.helpers import outcomes
 
 A, B = (("model", "a"),), (("model", "b"),)
@@ -61,6 +61,14 @@ def test_every_kind_of_output_survives():
     (group,) = group_runs(runs)
     assert outcomes(group) == [{"a": 1}, "!too_large", [Decimal("1e999"), "\ud800"], "!refusal"]
     assert group[3].reward == 0.5
+
+
+def test_every_part_of_a_run_survives():
+    trajectory = Trajectory(steps=(Step(tool="pay"),))
+    parts = {"trajectory": trajectory, "usage": Usage(1, 2, 3), "variant": "v", "identity": 1}
+    runs = [Run(prompt_id="p", **parts), Run(prompt_id="p", failure=Outage("failed_call", "429"))]
+    ((first, second),) = group_runs(runs)
+    assert (first, type(second.failure)) == (runs[0], Outage)
 
 
 def test_no_runs_give_no_lists():
