@@ -60,7 +60,11 @@ class Source:
         self.format = _recognise(records, context.options)
         self.columns = column_names(records)
         self.is_single = len(records) < 2
-        self.conversations = self.format == "requests" and bool(find_transcripts(records))
+        self.conversations = self.format in ("requests", "mapping") and bool(
+            find_transcripts(records)
+        )
+        if self.conversations and self.format == "mapping" != context.options.format:
+            self.format = "table"
         self.likeness = self._likeness(records)
 
     def rows(self) -> Iterator[Row]:

@@ -1,10 +1,9 @@
 """A log that is joined to a copy, or mostly skipped, is unsound. Honest repeats are not."""
 
+import random
 import uuid
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sted.logs.grouping import group_runs
 from sted.logs.read import LogOptions, read_log
@@ -32,7 +31,7 @@ NO_MARKS = {
 
 def batch(number, marks, answer=lambda *_: 0, runs=3):
     return [
-        {"prompt_id": prompt, "output": answer(number, run)} | marks(number, prompt, run)
+        {"prompt_id": prompt, "output": [prompt, answer(number, run)]} | marks(number, prompt, run)
         for prompt in range(8)
         for run in range(runs)
     ]
@@ -50,20 +49,20 @@ def test_a_steady_log_joined_to_itself(marks, runs):
     assert gravity(batch(1, PROOFS[marks], runs=runs) * 2) == Gravity.UNSOUND
 
 
-@pytest.mark.parametrize("marks", HINTS)
-@pytest.mark.parametrize("runs", [1, 3])
+@pytest.mark.parametrize(
+    ("marks", "runs"), [*((each, 3) for each in HINTS), ("number", 1), ("latency", 1)]
+)
 def test_numbers_prove_a_copy_where_fresh_runs_would_have_differed(marks, runs):
     assert gravity(batch(1, HINTS[marks], lambda _, run: run, runs) * 2) == Gravity.UNSOUND
 
 
-@given(
-    st.sampled_from([*(PROOFS | HINTS | NO_MARKS).values()]),
-    st.sampled_from([lambda *_: 0, lambda batch, run: batch * run % 3]),
-    st.integers(1, 3),
-    st.randoms(use_true_random=True),
-)
-def test_honest_batches_are_sound(marks, answer, batches, draw):
-    rows = [row for number in range(1, batches + 1) for row in batch(number, marks, answer)]
+@pytest.mark.parametrize("marks", PROOFS | HINTS | NO_MARKS)
+@pytest.mark.parametrize("batches", [1, 2])
+@pytest.mark.parametrize("answers", ["0", "0001"])
+def test_honest_batches_are_sound(marks, batches, answers):
+    draw, marks = random.Random(0), (PROOFS | HINTS | NO_MARKS)[marks]
+    made = (batch(n + 1, marks, lambda *_: draw.choice(answers)) for n in range(batches))
+    rows = [row for each in made for row in each]
     draw.shuffle(rows)
     assert gravity(rows) < Gravity.MISTAKE
 

@@ -84,7 +84,7 @@ def test_records_in_a_prompts_folder_keep_their_settings(files):
 
 def test_folders_that_may_be_prompts_or_runs_ask_which(files):
     files({f"log/{['mon', 'tue'][n - 1]}/{p}.json": output for (p, n), output in RUNS.items()})
-    with pytest.raises(sted.InputError, match="--prompt folder .* --prompt file"):
+    with pytest.raises(sted.InputError, match=r"--prompt folder .* --prompt file"):
         read("log")
     assert by_prompt(read("log", prompt="file")[0]) == {"inv1": [A, A], "inv2": [B, C]}
 

@@ -52,10 +52,11 @@ USUAL_NAMES = {
         "elapsed_s elapsed_seconds time_s seconds runtime_s latency duration elapsed",
         "milliseconds": "latency_ms duration_ms elapsed_ms time_ms response_time_ms",
         "cost": "cost cost_usd total_cost total_cost_usd response_cost",
-        "response_id": "response_id completion_id generation_id message_id",
-        "run_id": "response_id completion_id generation_id message_id request_id run_id uuid id",
-        "run": "run run_index run_idx run_number run_no trial repeat repetition rep epoch "
-        "iteration sample_index sample_idx run_id",
+        "response_id": "response_id completion_id generation_id",
+        "run_id": "message_id request_id run_id trace_id uuid id",
+        "run": "run run_index run_idx run_number run_no trial repeat repetition rep "
+        "sample_index sample_idx",
+        "round": "epoch iteration choice_index run_id",
         "time": "timestamp time created_at created started_at start_time",
     }.items()
 }

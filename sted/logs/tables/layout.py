@@ -23,7 +23,7 @@ from sted.logs.tables.columns import (
     usual_columns,
 )
 from sted.logs.tables.groups import Groups
-from sted.logs.tables.marks import Marks
+from sted.logs.tables.marks import IdentityColumns, UsageColumns
 from sted.logs.tables.prompts import Prompts, Transcripts, find_prompts
 from sted.logs.transcripts import is_agent, read_transcript
 from sted.replies.messages import role_of
@@ -50,7 +50,8 @@ class Layout:
     optional: dict[str, Column]
     prompts: Prompts
     groups: Groups
-    marks: Marks
+    usage: UsageColumns
+    identity: IdentityColumns
     arms: list[str]
 
     def add_columns(self, rows: Rows) -> None:
@@ -121,7 +122,8 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
         optional=optional,
         prompts=prompts,
         groups=groups,
-        marks=Marks(rows, keys),
+        usage=UsageColumns(rows),
+        identity=IdentityColumns(rows, lists, [cell(row, output) for row in rows]),
         arms=[name for name in unread if options.by is None and _names_arms(name, rows, lists)],
     )
 

@@ -17,108 +17,117 @@ from sted.logs.tables.columns import (
     usual_columns,
 )
 
+_HOLDERS = ("usage", "metrics", "stats", "meta", "metadata")
 # As providers and libraries draw them. An id such as "task-3/run-0" comes again in an honest batch.
 _DRAWN = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|^[0-9a-f]{16,}$|^(?:chatcmpl|msg|resp|gen|req)[-_]")
 _TO_THE_SECOND = re.compile(r"[0-9]:[0-9]{2}:[0-9]{2}|^[0-9]{10}")
-_HOLDERS = ("usage", "metrics", "stats", "meta", "metadata")
+_FINER = re.compile(r"(?::[0-9]{2}[.,]|^[0-9]{10}\.?)(?!000)[0-9]{3}")
+_COUNT = re.compile(r"[0-9]{1,9}")
 
 
-class Marks:
-    """Reads usage and identity from the rows of a table that starts with `rows`.
+class UsageColumns:
+    """Reads the tokens, time and cost of the runs in a table that starts with `rows`."""
 
-    Args:
-        rows: The first rows.
-        prompts: For each, what tells its prompt from the others.
-
-    Attributes:
-        columns: The top-level columns that are read.
-    """
-
-    def __init__(self, rows: Rows, prompts: Sequence[Hashable]) -> None:
-        self._rows, self._prompts = rows, prompts
-        self.columns: set[str] = set()
-        total = self._find("tokens")[:1]
-        parts = self._find("input_tokens")[:1] + self._find("output_tokens")[:1]
-        seconds, milliseconds = self._find("seconds"), self._find("milliseconds")
-        taken, costs = (seconds + milliseconds)[:1], self._find("cost")
-        self._tokens = list(map(cell_getter, total or parts))
+    def __init__(self, rows: Rows) -> None:
+        parts = _find(rows, "input_tokens")[:1] + _find(rows, "output_tokens")[:1]
+        seconds, costs = _find(rows, "seconds"), _find(rows, "cost")
+        taken = seconds or _find(rows, "milliseconds")
+        self._tokens = list(map(cell_getter, _find(rows, "tokens")[:1] or parts))
         self._taken = cell_getter(taken[0]) if taken else None
         self._per_second = 1 if seconds else 1000
         self._cost = cell_getter(costs[0]) if costs else None
-        self.has_usage = bool(self._tokens or taken or costs)
+        self.found = bool(self._tokens or taken or costs)
 
-        ids = [column for column in self._find("run_id") if self._names_runs(column)]
-        times = [column for column in self._find("time") if self._is_to_the_second(column)]
-        # For want of a run's number, its time tells it from its neighbours as well.
-        numbers = self._find("run") or list(filter(self._is_particular, times + taken))
-        self._id = cell_getter(ids[0]) if ids else None
-        self._number = cell_getter(numbers[0] if numbers else None)
-        self._time = cell_getter(times[0]) if times and self._find("run") else None
-        self.has_identity = bool(ids or numbers)
-
-    def usage(self, row: dict[str, Any]) -> Usage | None:
+    def of(self, row: dict[str, Any]) -> Usage | None:
         tokens = None
         for count_in in self._tokens:
             if (count := cells.as_number(count_in(row))) is not None:
                 tokens = count + (tokens or 0)
-        taken = self._taken and cells.as_number(self._taken(row))
-        cost = self._cost and cells.as_number(self._cost(row))
+        taken = cells.as_number(self._taken(row)) if self._taken else None
+        cost = cells.as_number(self._cost(row)) if self._cost else None
         if tokens is None and taken is None and cost is None:
             return None
-        return Usage(tokens=tokens, seconds=taken and taken / self._per_second, cost=cost)
+        return Usage(tokens, taken and taken / self._per_second, cost)
 
-    def identity(self, row: dict[str, Any]) -> str | int | None:
-        """An id, or a number with its time, which no other run has; else the number alone."""
-        number = self._number(row)
-        if self._id and not cells.is_blank(drawn := self._id(row)):
-            return f"{drawn}" if number is ABSENT else f"{drawn} {number}"
-        if type(number) is not int:
-            if cells.is_blank(number):
-                return None
-            text = cells.as_text(number)
-            number = (
-                int(text) if re.fullmatch("[0-9]{1,18}", text) else zlib.crc32(ascii(text).encode())
+
+class IdentityColumns:
+    """Reads `Run.identity` in a table that starts with `rows`.
+
+    A column counts only if these rows show that it is about one run, and not about its batch.
+
+    Args:
+        rows: The first rows.
+        prompts: For each, what tells its prompt and group from the others.
+        outputs: For each, its output.
+    """
+
+    def __init__(self, rows: Rows, prompts: Sequence[Hashable], outputs: Sequence[Any]) -> None:
+        def values(column: Column | None) -> set[tuple[str, Hashable]]:
+            pairs = zip((cell(row, column) for row in rows), prompts, strict=True)
+            return {(str(value), prompt) for value, prompt in pairs if not cells.is_blank(value)}
+
+        def matches(pattern: re.Pattern[str], column: Column) -> bool:
+            found = [bool(pattern.search(value)) for value, _ in values(column)]
+            return 2 * sum(found) > len(found)
+
+        def is_particular(column: Column) -> bool:
+            """Few of its values are shared between prompts."""
+            pairs = values(column)
+            return len({value for value, _ in pairs}) > max(1, 0.75 * len(pairs))
+
+        def counts_runs(column: Column) -> bool:
+            pairs = values(column)
+            varies = len(pairs) > len({prompt for _, prompt in pairs})
+            counts = bool(pairs) and all(_COUNT.fullmatch(value) for value, _ in pairs)
+            return varies or (counts and plays(column[-1], "run"))
+
+        def means_one_output(column: Column) -> bool:
+            first: dict[Hashable, str] = {}
+            return all(
+                first.setdefault((prompt, str(value), str(cell(row, number))), said) == said
+                for row, prompt, said in zip(rows, prompts, map(_spelled, outputs), strict=True)
+                if not cells.is_blank(value := cell(row, column))
             )
-        if self._time and not cells.is_blank(time := self._time(row)):
-            return f"{number} at {time}"
-        return number
 
-    def _find(self, role: str) -> list[Column]:
-        found: list[Column] = [(name,) for name in usual_columns(column_names(self._rows), role)]
-        for holder in _HOLDERS:
-            held = (row[holder] for row in self._rows if isinstance(row.get(holder), dict))
-            found += [(holder, name) for name in usual_columns(column_names(held), role)]
-        self.columns.update(column[0] for column in found)
-        return found
+        number = next(filter(counts_runs, _find(rows, "run") + _find(rows, "round")), None)
+        times = [column for column in _find(rows, "time") if matches(_TO_THE_SECOND, column)]
+        ids = _find(rows, "response_id")
+        ids += [column for column in _find(rows, "run_id") if matches(_DRAWN, column)]
+        ids += [column for column in times if matches(_FINER, column)]
+        proofs = [*filter(is_particular, ids), *(times if number else [])]
+        proof = next(filter(means_one_output, proofs), None)
+        # For want of a number, a run's time tells it from the others of its batch as well.
+        hints = times + _find(rows, "seconds") + _find(rows, "milliseconds")
+        hint = number or next(filter(is_particular, hints), None)
+        self._proof = cell_getter(proof) if proof else None
+        self._number, self._hint = cell_getter(number), cell_getter(hint)
+        self.found = bool(proof or hint)
 
-    def _values(self, column: Column) -> set[tuple[str, Hashable]]:
-        values = (cell(row, column) for row in self._rows)
-        pairs = zip(values, self._prompts, strict=True)
-        return {(str(value), prompt) for value, prompt in pairs if not cells.is_blank(value)}
+    def of(self, row: dict[str, Any]) -> str | int | None:
+        """An id, or a time with the run's number, which no other run has; else a number."""
+        if self._proof and not cells.is_blank(proof := self._proof(row)):
+            number = self._number(row)
+            return f"{proof}" if number is ABSENT else f"{proof} {number}"
+        if type(hint := self._hint(row)) is int:
+            return hint
+        if cells.is_blank(hint):
+            return None
+        text = cells.as_text(hint)
+        return int(text) if _COUNT.fullmatch(text) else zlib.crc32(ascii(text).encode())
 
-    def _names_runs(self, column: Column) -> bool:
-        """Whether a column names each run, and not its batch or its prompt."""
-        pairs = self._values(column)
-        drawn = {value for value, _ in pairs if _DRAWN.search(value)}
-        is_of_a_call = plays(column[-1], "response_id") or len(drawn) == len(pairs)
-        return is_of_a_call and self._is_particular(column) and not self._covers_runs(column)
 
-    def _is_particular(self, column: Column) -> bool:
-        """Whether few of a column's values are shared between prompts."""
-        pairs = self._values(column)
-        return len({value for value, _ in pairs}) > max(1, 0.75 * len(pairs))
+def _spelled(output: Any) -> str:
+    try:
+        return repr(output)
+    except RecursionError:
+        return ""
 
-    def _covers_runs(self, column: Column) -> bool:
-        """Whether rows that differ share a value, with no run's number to tell them apart."""
-        number = next(iter(self._find("run")), None)
-        first: dict[tuple[str, str], str] = {}
-        for row in self._rows:
-            if not cells.is_blank(value := cell(row, column)):
-                key, whole = (str(value), str(cell(row, number))), str(row)
-                if first.setdefault(key, whole) != whole:
-                    return not plays(column[-1], "response_id")
-        return False
 
-    def _is_to_the_second(self, column: Column) -> bool:
-        values = self._values(column)
-        return bool(values) and all(_TO_THE_SECOND.search(value) for value, _ in values)
+def _find(rows: Rows, role: str) -> list[Column]:
+    """The columns for a role: at the top, or inside an object such as `usage`."""
+    names = column_names(rows)
+    found: list[Column] = [(name,) for name in usual_columns(names, role)]
+    for holder in filter(names.__contains__, _HOLDERS):
+        held = (row[holder] for row in rows if isinstance(row.get(holder), dict))
+        found += [(holder, name) for name in usual_columns(column_names(held), role)]
+    return found

@@ -34,6 +34,7 @@ from sted.logs.transcripts import trajectory_of
 from sted.notes import Note
 from sted.replies.bodies import stop_failure
 from sted.replies.failures import failed_call
+from sted.replies.nested import word
 from sted.replies.strict_json import Sound, Suspect
 
 _FILES_SAMPLED = 50
@@ -67,7 +68,8 @@ def _by_layout(sources: list[Source]) -> list[list[Source]]:
 def _fit(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     outputs, other_outputs = one[:2], other[:2]
     same_output = outputs == other_outputs or not (any(outputs) and any(other_outputs))
-    return same_output and next(filter(None, one[2:]), None) == next(filter(None, other[2:]), None)
+    asking, other_asking = (next(filter(None, each[2:]), None) for each in (one, other))
+    return (same_output and asking == other_asking) or not any(other)
 
 
 def _read(sources: list[Source], namer: Namer, context: Context) -> Iterator[Run]:
@@ -152,7 +154,7 @@ class _Table:
     def runs(self, where: str, row: dict[str, Any]) -> list[Run]:
         if isinstance(row, Suspect) and row.conflict is not None:
             raise InputError(f"the key {row.conflict[:80]!r} is given two different values")
-        layout, marks = self.layout, self.layout.marks
+        layout = self.layout
         logged = self._output_in(row)
         by, settings = layout.groups.of(row)
         is_failed = logged is ABSENT or logged is None or logged == ""
@@ -163,8 +165,8 @@ class _Table:
         outputs = self._outputs(row, logged)
         own_usage = own_identity = None
         if len(outputs) == 1:
-            own_usage = marks.usage(row) if marks.has_usage else None
-            own_identity = marks.identity(row) if marks.has_identity else None
+            own_usage = layout.usage.of(row) if layout.usage.found else None
+            own_identity = layout.identity.of(row) if layout.identity.found else None
         runs = []
         for output, failure, trajectory, usage, identity in outputs:
             run = Run(
@@ -262,10 +264,12 @@ def _steps(value: Any) -> tuple[Step, ...]:
         value = [] if value.strip().lower() in _NO_ERROR else _BETWEEN_STEPS.split(value)
     if cells.is_blank(value):
         return ()
-    if isinstance(value, list | tuple) and all(isinstance(name, str) for name in value):
-        return tuple([Step(tool=name) for name in value if name])
     if trajectory := trajectory_of(value):
         return trajectory.steps
+    if isinstance(value, list | tuple):
+        names = [word(each, "name", "tool", "tool_name") or each for each in value]
+        if all(isinstance(name, str) for name in names):
+            return tuple([Step(tool=name) for name in names if name])
     raise InputError("its steps are not tools' names, calls or a transcript")
 
 
@@ -275,8 +279,10 @@ def _failed_call(output: Any, error: Any, status: Any) -> InvalidOutput | None:
     http = int(code) if code is not None and 400 <= code < 600 else None
     if http is None and not _is_nothing(output):
         return None
-    said = [each for each in (error, None if http else status) if _is_trouble(each)]
-    if http is None and len(said) == 2:
+    # Beside an answer such as `[]`, a status may be the task's own.
+    worded = status if http is None and cells.is_blank(output) else None
+    said = [each for each in (error, worded) if _is_trouble(each)]
+    if len(said) == 2:
         return failed_call({"message": said[0], "status": said[1]})
     if said or http:
         return failed_call(next(filter(None, [*said, output]), f"HTTP {http}"), http)
