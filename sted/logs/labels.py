@@ -13,6 +13,7 @@ from sted.errors import InputError, InvalidOutput
 from sted.logs import documents
 from sted.logs.files.grids import Cells
 from sted.logs.files.rows import Loaded, read_rows, source_name
+from sted.logs.naming import PART
 from sted.logs.options import LogOptions
 from sted.logs.run import ABSENT, Group, Run
 from sted.logs.tables import cells
@@ -31,7 +32,6 @@ from sted.logs.tables.columns import (
     shown,
 )
 from sted.logs.tables.conventions import Conventions, reference_in
-from sted.logs.tables.prompts import PART
 from sted.notes import Note
 from sted.replies.strict_json import flaw_in
 

@@ -4,26 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from sted.errors import InputError
+from sted.logs.formats.registry import NAMES
 
 FILE_FORMATS = ("jsonl", "json", "csv", "parquet")
-RECORD_FORMATS = (
-    "table",
-    "mapping",
-    "sted",
-    "openai-chat",
-    "openai-responses",
-    "openai-batch",
-    "anthropic-messages",
-    "anthropic-batch",
-    "bedrock-converse",
-    "bedrock-invocation",
-    "gemini",
-    "otel",
-    "langfuse",
-    "inspect",
-    "promptfoo",
-    "tau-bench",
-)
+RECORD_FORMATS = ("table", "mapping", *NAMES)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,12 +14,10 @@ from sted.errors import InputError
 from sted.logs import documents
 from sted.logs.files.frames import is_frame
 from sted.logs.files.rows import Row, rows_of, source_name
-from sted.logs.formats.exchanges import exchange_format, is_request_row
 from sted.logs.formats.records import Context
-from sted.logs.formats.runs_file import MARK
 from sted.logs.labels import Labels
-from sted.logs.options import RECORD_FORMATS, LogOptions
-from sted.logs.shapes import is_table, own_format, rows_inside
+from sted.logs.options import LogOptions
+from sted.logs.shapes import is_table, recognise, rows_inside
 from sted.logs.tables.columns import column_names, fold, is_sure_output, plays
 from sted.logs.tables.layout import find_transcripts
 from sted.notes import Gravity, Note
@@ -57,7 +55,7 @@ class Source:
         head = list(itertools.islice(rows, _HEAD))
         self._head, self._rest = ([], iter(())) if self._retold else (head, rows)
         records = [row for _, row in head]
-        self.format = _recognise(records, context.options)
+        self.format = recognise(records, context.options)
         self.columns = column_names(records)
         self.is_single = len(records) < 2
         self.conversations = self.format in ("requests", "mapping") and bool(
@@ -289,25 +287,3 @@ def _names_a_source(item: Any) -> bool:
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more
-
-
-def _recognise(head: list[dict[str, Any]], options: LogOptions) -> str | None:
-    if not head:
-        return None
-    named = options.format if options.format in RECORD_FORMATS else None
-    if named in ("table", "mapping"):
-        return named
-    if not options.output and all(map(is_request_row, head)) and not own_format(head[0]):
-        return "requests"
-    if named:
-        return named
-    if MARK in head[0]:
-        return "sted"
-    for row in head:
-        if name := own_format(row):
-            return name
-    for row in head if options.output is None else ():
-        if name := exchange_format(row):
-            return name
-    all_lists = head[0] and all(isinstance(runs, list | tuple) for runs in head[0].values())
-    return "mapping" if all_lists and not is_table(head[0], options) else "table"

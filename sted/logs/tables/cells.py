@@ -14,7 +14,7 @@ from sted.logs.run import ABSENT
 from sted.replies.lenient import respell
 from sted.replies.strict_json import decode, decode_row
 
-_LONGEST_ID = 200
+LONGEST_ID = 200
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,7})(?:\.(?:0|[0-9]{0,5}[1-9]))?")
 _NOTHING = {"", "none", "null", "nan", "n/a", "na"}
 _VERDICTS = dict.fromkeys(["true", "pass", "passed", "yes", "correct", "success"], 1.0) | (
@@ -45,7 +45,7 @@ def as_text(value: Any) -> str:
 
 def content_id(content: str, label: str | None = None) -> str:
     """A prompt's id from its content: the text itself if short, else its start and a hash."""
-    if label in (None, content) and len(content) <= _LONGEST_ID:
+    if label in (None, content) and len(content) <= LONGEST_ID:
         return content
     digest = hashlib.sha256(content.encode("utf-8", "surrogatepass")).hexdigest()[:12]
     return f"{' '.join((label or content)[:200].split())[:48]} #{digest}"

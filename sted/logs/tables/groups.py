@@ -18,6 +18,7 @@ from sted.logs.tables.columns import (
     usual_columns,
 )
 from sted.replies.bodies import reader_for
+from sted.replies.nested import first
 
 _ALWAYS = ("model", "temperature")
 _MORE_HOLDERS = ("meta", "request", "sampling", "llm")
@@ -41,35 +42,30 @@ class Groups:
         self.columns: dict[str, str] = {}
         self._sources: list[str] = []
         self._last: list[Any] | None = None
-        self._found: tuple[Group, Group] = (), ()
-        self.add_columns(rows)
+        self._found: tuple[Group, Group | None] = (), None
+        self._add_columns(rows)
         self._always = [name for name in _ALWAYS if name in self.columns]
         self._named = list(_ALWAYS)
         self.given = None if by is None else {name: self._given(rows, name) for name in by}
         self._sources += [column[0] for column in (self.given or {}).values() if column]
 
-    def of(self, row: dict[str, Any]) -> tuple[Group, Group]:
-        """The row's group, and its other settings."""
+    def of(self, row: dict[str, Any]) -> tuple[Group, Group | None]:
+        """The row's group, and its other settings; None if the table records no others."""
         values = list(map(row.get, self._sources))
         if values != self._last:  # most rows repeat the settings of the row before
             self._last, self._found = values, self._read(row)
         return self._found
 
-    def add_columns(self, rows: Rows) -> None:
-        """Take up the columns that these rows are the first to have."""
-        for column in column_names(rows):
-            if column in self._sources:
-                continue
-            inner = {name for row in rows for name in self._within(column, row.get(column))}
-            self.columns = {name: f"{column}.{name}" for name in inner} | self.columns
-            if setting := self._setting_in(column):
-                self.columns[setting] = column
-            if setting or inner or (holds_settings(column) and column not in self._data):
-                self._sources.append(column)
+    def add_late_columns(self, rows: Rows) -> None:
+        """The rows before these lacked a column, so its settings set a group apart."""
+        known = set(self.columns)
+        self._add_columns(rows)
+        self._named += sorted(self.columns.keys() - known - set(self._named))
 
     def split_by_what_varies(self, rows: Rows, prompts: Sequence[Hashable]) -> None:
         """Name the groups also by each setting that differs within one of these prompts."""
-        read = [(prompt, *self.of(row)) for row, prompt in zip(rows, prompts, strict=True)]
+        pairs = zip(prompts, map(self.of, rows), strict=True)
+        read = [(prompt, by, others or ()) for prompt, (by, others) in pairs]
         count = len({(prompt, by) for prompt, by, _ in read})
         for name in sorted({name for _, _, others in read for name, _ in others}):
             if len({(prompt, by, dict(others).get(name)) for prompt, by, others in read}) > count:
@@ -83,7 +79,18 @@ class Groups:
         named = [name for name in self._named if name in self.columns]
         return [self.columns[name] for name in named]
 
-    def _read(self, row: dict[str, Any]) -> tuple[Group, Group]:
+    def _add_columns(self, rows: Rows) -> None:
+        for column in column_names(rows):
+            if column in self._sources:
+                continue
+            inner = {name for row in rows for name in self._within(column, row.get(column))}
+            self.columns = {name: f"{column}.{name}" for name in inner} | self.columns
+            if setting := self._setting_in(column):
+                self.columns[setting] = column
+            if setting or inner or (holds_settings(column) and column not in self._data):
+                self._sources.append(column)
+
+    def _read(self, row: dict[str, Any]) -> tuple[Group, Group | None]:
         found: dict[str, Any] = {}
         for column in self._sources:
             value = row.get(column)
@@ -100,6 +107,9 @@ class Groups:
         else:
             pairs = ((name, settings.pop(name, None)) for name in self._named)
             by = tuple(pair for pair in pairs if pair[1] is not None or pair[0] in self._always)
+        named = self._named if self.given is None else self.given
+        if all(self._setting_in(column) in named for column in self._sources):
+            return by, None
         return by, tuple(sorted(pair for pair in settings.items() if pair[1] is not None))
 
     def _setting_in(self, column: str) -> str | None:
@@ -114,12 +124,8 @@ class Groups:
         if not isinstance(value, dict):
             return {}
         if is_holder:
-            systems = [
-                cells.as_text(value[name]) for name in usual_columns(value, "system") if value[name]
-            ]
-            return settings_in(value) | (
-                {"system": cells.content_id(systems[0])} if systems else {}
-            )
+            system = first(value, *usual_columns(value, "system"))
+            return settings_in(value) | ({"system": system} if system else {})
         if column in self._data:
             return settings_in(value) if reader_for(value) else {}
         return settings_in(value if reader_for(value) or is_request(value) else {column: value})
@@ -137,7 +143,7 @@ def _split(column: Any) -> tuple[str, str | None]:
     if dot and plays(holder, "output", "expected", "prompt"):
         return holder, None
     *outer, last = str(column).split(".")
-    usual = next((role for role in _ALWAYS if plays(last, role)), None)
+    usual = next((role for role in (*_ALWAYS, "system") if plays(last, role)), None)
     name = usual or setting_name(last) or setting_name("_".join([*outer[-1:], last]))
     return holder, name or (last if plays(last, "setting") else None)
 
@@ -150,6 +156,8 @@ def _is_holder(column: Any) -> bool:
 
 
 def _named(name: str, value: Any) -> Any:
+    if name == "system" and not cells.is_blank(value):
+        return cells.content_id(cells.as_text(value))
     return (_known if type(value) in _SCALARS else cells.as_named)(name, value)
 
 

@@ -57,7 +57,7 @@ class Layout:
     def add_columns(self, rows: Rows) -> None:
         """Take up the optional columns that these rows are the first to have."""
         self.optional = _usual_optional(rows, self.output) | self.optional
-        self.groups.add_columns(rows)
+        self.groups.add_late_columns(rows)
 
     def describe(self) -> str:
         """The choice, for a note."""
@@ -96,12 +96,13 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
     data = {
         str(column[0]).partition(".")[0] for column in (output, optional.get("expected", output))
     }
-    groups = Groups(rows, options.by, data | {options.variant or ""})
     names = [
         name
         for name in column_names(rows)
         if (name,) not in taken and any(not cells.is_blank(row.get(name)) for row in rows)
     ]
+    data.update(usual_columns(names, "system"), [options.variant or ""])
+    groups = Groups(rows, options.by, data)
     prompts = find_prompts(rows, names, transcripts, groups.of, options)
     keys = [prompts.own_id(row) if prompts.id else prompts.asked(row) for row in rows]
     answered = [at for at, row in enumerate(rows) if not cells.is_blank(cell(row, output))]

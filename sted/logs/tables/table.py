@@ -7,8 +7,9 @@ from typing import Any
 
 from sted.errors import InputError, InvalidOutput
 from sted.logs.files.grids import Cells
-from sted.logs.files.rows import Loaded, Row
+from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context
+from sted.logs.naming import Names
 from sted.logs.outputs import read_output, refuse_wrapper
 from sted.logs.reading import Reading, read_answer
 from sted.logs.run import ABSENT, Run, Step, Trajectory
@@ -28,8 +29,6 @@ from sted.logs.tables.columns import (
 )
 from sted.logs.tables.conventions import Conventions, reference_in
 from sted.logs.tables.layout import find_layout
-from sted.logs.tables.mapping import read_mapping  # noqa: F401
-from sted.logs.tables.prompts import Namer
 from sted.logs.transcripts import trajectory_of
 from sted.notes import Note
 from sted.replies.bodies import stop_failure
@@ -48,10 +47,10 @@ _USAGE = ("tokens", "input_tokens", "output_tokens", "seconds", "milliseconds", 
 
 def read_tables(sources: list[Source], context: Context) -> Iterator[Run]:
     """The runs of a log's tables. Files with the same columns are one table, with one note."""
-    namer = Namer(context.options)
+    names = Names(context.options)
     for alike in _by_layout(sources):
-        yield from _read(alike, namer, context)
-    context.notes.extend(namer.notes())
+        yield from _read(alike, names, context)
+    context.notes.extend(names.notes())
 
 
 def _by_layout(sources: list[Source]) -> list[list[Source]]:
@@ -72,7 +71,7 @@ def _fit(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     return (same_output and asking == other_asking) or not any(other)
 
 
-def _read(sources: list[Source], namer: Namer, context: Context) -> Iterator[Run]:
+def _read(sources: list[Source], names: Names, context: Context) -> Iterator[Run]:
     name, notes = names_of(sources), context.notes
     rows: Iterator[Row] = itertools.chain.from_iterable(source.rows() for source in sources)
     rows = _each_run(rows, context.options.output)
@@ -82,7 +81,7 @@ def _read(sources: list[Source], namer: Namer, context: Context) -> Iterator[Run
         starts = (row for source in sources[1:][-_FILES_SAMPLED:] for row in source.head())
         sample += [row for _, row in _each_run(starts, context.options.output)]
     try:
-        table = _Table(sample, namer, context)
+        table = _Table(sample, names, context)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     note = len(notes)
@@ -136,9 +135,9 @@ def _nested(steps: Column, item: Any, around: Any) -> Any:
 class _Table:
     """Reads the rows of a table that starts with `sample`."""
 
-    def __init__(self, sample: list[dict[str, Any]], namer: Namer, context: Context) -> None:
+    def __init__(self, sample: list[dict[str, Any]], names: Names, context: Context) -> None:
         self.layout = layout = find_layout(sample, context.options)
-        self._namer = namer
+        self._names = names
         self._output_in = cell_getter(layout.output)
         transcripts = layout.prompts.transcripts
         self._is_conversation = bool(transcripts and layout.output == (transcripts.column,))
@@ -157,11 +156,11 @@ class _Table:
         layout = self.layout
         logged = self._output_in(row)
         by, settings = layout.groups.of(row)
-        is_failed = logged is ABSENT or logged is None or logged == ""
-        prompt_id, prompt = self._namer.name(
-            row, layout.prompts, by, None if is_failed and not settings else settings
-        )
-        variant = layout.prompts.variant_column and layout.prompts.variant(row)
+        if settings == () and cells.is_blank(logged):
+            settings = None  # a failed call's row may leave them out
+        variant = layout.prompts.variant(row) if layout.prompts.variant_column else None
+        within = by if variant is None else (by, variant)
+        prompt_id, prompt = layout.prompts.of(row, self._names, within, settings)
         outputs = self._outputs(row, logged)
         own_usage = own_identity = None
         if len(outputs) == 1:
@@ -298,9 +297,3 @@ def _is_trouble(value: Any) -> bool:
 
 def _is_nothing(output: Any) -> bool:
     return cells.is_blank(output) or (isinstance(output, dict | list) and not output)
-
-
-def read_table(name: str, rows: Any, options: Any, bad: Any, notes: list[Note]) -> Iterator[Run]:
-    """One table; `read_tables` replaces it."""
-    context = Context(options=options, bad=bad, notes=notes)
-    return read_tables([Source(Loaded(name, list(rows)), context)], context)
