@@ -30,7 +30,7 @@ def with_closed_sets(rules: Rules, *, schema: Any = None, values: Iterable[Any] 
     is_json = isinstance(schema, Mapping | bool | None)
     found = list(_in_schema(schema) if is_json else _in_class(schema))
     for value in values:
-        found += _in_value(value, ())
+        found += _in_value(value, (), ())
     sets: dict[Path, list[Any]] = defaultdict(list)
     for path, listed in found:
         sets[path] += [each for each in listed if not isinstance(each, dict | list | None)]
@@ -42,9 +42,10 @@ def with_closed_sets(rules: Rules, *, schema: Any = None, values: Iterable[Any] 
     return Rules((*declared, *rules.patterns)) if declared else rules
 
 
-def _in_value(value: Any, path: Path) -> Found:
-    if type(value) in (str, int, float) or len(path) > MAX_DEPTH:
+def _in_value(value: Any, path: Path, within: tuple[int, ...]) -> Found:
+    if type(value) in (str, int, float) or id(value) in within or len(path) > MAX_DEPTH:
         return
+    within = (*within, id(value))
     pydantic = sys.modules.get("pydantic")
     is_record = dataclasses.is_dataclass(value) and not isinstance(value, type)
     if isinstance(value, enum.Enum):
@@ -53,14 +54,14 @@ def _in_value(value: Any, path: Path) -> Found:
         model: Any = type(value)
         yield from (((*path, *below), members) for below, members in _in_class(model))
         fields = [field.name for field in dataclasses.fields(value)] if is_record else vars(value)
-        yield from _in_value({name: getattr(value, name) for name in fields}, path)
+        yield from _in_value({name: getattr(value, name) for name in fields}, path, within)
     elif isinstance(value, Mapping):
         for key, child in value.items():
-            yield from _in_value(key, path)
-            yield from _in_value(child, (*path, key if type(key) is str else "*"))
+            yield from _in_value(key, path, within)
+            yield from _in_value(child, (*path, key if type(key) is str else "*"), within)
     elif isinstance(value, list | tuple | Set):
         for item in value:
-            yield from _in_value(item, (*path, "*"))
+            yield from _in_value(item, (*path, "*"), within)
 
 
 @functools.lru_cache(maxsize=256)

@@ -64,6 +64,7 @@ SAME = {
         ("C) Lisbon", "C"),
         ("A, C", "C and A"),
         ("(A)(C)", "AC"),
+        ("{A, C}", "[C, A]"),
     ],
     "sql": [
         (
@@ -221,6 +222,13 @@ def test_yaml_aliases_are_not_expanded():
     levels = [f"k{n + 1}: &k{n + 1} [{', '.join([f'*k{n}'] * 9)}]" for n in range(12)]
     left, right = ("\n".join([f"k0: &k0 [{n}]", *levels]) for n in (1, 2))
     assert not sted.compare(left, right, settings=LEXICAL).same
+
+
+@pytest.mark.parametrize(
+    ("key", "left", "right"), [("unit", "b", "B"), ("unit", "Nm", "nm"), ("regex", r"\(a\)", "a")]
+)
+def test_a_key_can_make_every_character_count(key, left, right):
+    assert not sted.compare({key: left}, {key: right}, settings=CREDULOUS).same
 
 
 def test_options_keep_their_order_where_the_key_asks_for_one():

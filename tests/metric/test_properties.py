@@ -80,8 +80,22 @@ PIECES = [
 FIGURES = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
 
 
+MARKS = [
+    *"12xAC ()[]{}$^/*-+=,:|#!'\n",
+    "\\frac",
+    "\\boxed{",
+    "\\sqrt",
+    "\n- ",
+    "[x] ",
+    "\nk: ",
+    "1. ",
+]
+MARKUP = st.lists(st.sampled_from([*MARKS, "SELECT ", " FROM t ", "```"]), max_size=12).map("".join)
+TEXTS = FIGURES | MARKUP | st.text()
+
+
 @settings(max_examples=400)
-@given(left=FIGURES | st.text(), right=FIGURES | st.text())
+@given(left=TEXTS, right=TEXTS)
 def test_any_two_texts_get_one_verdict_in_either_order(left, right):
     comparison = sted.compare(left, right, settings=LEXICAL)
     assert readouts(sted.compare(right, left, settings=LEXICAL)) == readouts(comparison)

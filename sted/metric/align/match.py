@@ -14,14 +14,13 @@ from sted.metric.decision import (
     Decision,
     Kind,
     Question,
-    changed,
     reformatted,
 )
 from sted.metric.formulas import PERFECT, Formulas, Scores
 from sted.metric.rules import Rule
 from sted.metric.values.by_rule import with_detail_allowed
 
-_UNPAIRED = changed("only one has an entry in this place")
+_UNPAIRED = Decision(0.0, "changed", "only one has an entry in this place", compatible=True)
 
 
 class Link(NamedTuple):

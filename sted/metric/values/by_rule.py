@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from sted.errors import InputError
@@ -49,12 +51,18 @@ def by_closed_set(left: Node, right: Node, rule: Rule) -> Decision | None:
 
 def member_named(value: Any, rule: Rule) -> int | None:
     """The position of the member that `value` is or, but for case and separators, alone spells."""
-    for form in (_typed, label_form):
-        wanted = form(value)
-        found = [at for at, member in enumerate(rule.enum) if form(member) == wanted]
-        if len(found) == 1:
-            return found[0]
-    return None
+    typed, labels = _positions(rule)
+    return typed.get(_typed(value), labels.get(label_form(value)))
+
+
+@lru_cache(maxsize=256)
+def _positions(rule: Rule) -> tuple[dict[object, int], dict[str, int]]:
+    forms = [label_form(member) for member in rule.enum]
+    counts = Counter(forms)
+    return (
+        {_typed(member): at for at, member in enumerate(rule.enum)},
+        {form: at for at, form in enumerate(forms) if counts[form] == 1},
+    )
 
 
 def by_containment(left: Node, right: Node, graded: bool) -> Decision | None:

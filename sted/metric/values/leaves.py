@@ -21,7 +21,7 @@ from sted.metric.values.numbers import (
 from sted.metric.values.standards import same_by_standard
 from sted.metric.values.syntax import maths
 from sted.metric.values.syntax.choices import compare_choices
-from sted.metric.values.syntax.code import are_code, compare_code, without_fence
+from sted.metric.values.syntax.code import are_code, compare_code, hold_a_pattern, without_fence
 from sted.metric.values.syntax.documents import without_markers
 from sted.metric.values.texts import compare_wording
 from sted.metric.values.tokens import normalize, tokenize
@@ -70,7 +70,8 @@ def compare_leaves(left: Node, right: Node, rule: Rule, typed: bool) -> Decision
 
 
 def _strings(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion:
-    if rule.type in (None, "number") and (decision := _as_maths(left, right, keys, rule)):
+    may_be_an_answer = rule.type in (None, "number") and not hold_a_pattern(keys)
+    if may_be_an_answer and (decision := _as_answers(left, right, keys, rule)):
         return decision
     if rule.type == "code" or (not rule.type and are_code(left, right, keys)):
         return compare_code(left, right, keys)
@@ -78,17 +79,18 @@ def _strings(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQu
     return _texts(one, other, keys, rule)
 
 
-def _as_maths(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion | None:
-    """Where either is LaTeX: the answers, without the working that leads to a box."""
+def _as_answers(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion | None:
+    """Options' letters or, where either is LaTeX, the answers without the working before a box."""
     answers = [maths.boxed_answer(text) or text for text in (left, right)]
-    if answers == [left, right] and not any(map(maths.is_latex, answers)):
-        return None
+    is_boxed = answers != [left, right]
+    if not (is_boxed or any(map(maths.is_latex, answers))):
+        return compare_choices(left, right, _words_of(keys))
     one, other = sorted(normalize(maths.without_latex(answer)) for answer in answers)
-    if answers == [left, right] and "\\" in one + other:
-        return None  # a path or a pattern, or more LaTeX than a short answer has
+    if not is_boxed and "\\" in one + other:
+        return None  # a path, or more LaTeX than a short answer has
     if one == other or maths.same_value(one, other, known_as_maths=True):
         return reformatted("the same answer, written another way")
-    return _texts(one, other, keys, rule)
+    return compare_choices(one, other, _words_of(keys)) or _texts(one, other, keys, rule)
 
 
 def _texts(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion:
@@ -151,7 +153,7 @@ def _by_type(left: str, right: str, keys: Keys, rule: Rule) -> Decision | None:
         return same_if(same, "name")
     if maths.same_value(left, right, known_as_maths=False):
         return same_if(True, "number")
-    return compare_choices(left, right, _words_of(keys)) or maths.compare_formulas(left, right)
+    return maths.compare_formulas(left, right)
 
 
 def _spells(text: str, other: Node, keys: Keys, rule: Rule) -> bool:

@@ -109,7 +109,7 @@ def same_quantity(left: Decimal, left_unit: str, right: Decimal, right_unit: str
         return False if (first or left_codes) and (second or right_codes) else None
     if first.kind != second.kind:
         is_shouted = left_unit.upper() == right_unit or right_unit.upper() == left_unit
-        return is_shouted and left == right  # `5 MG` is not megagauss
+        return is_shouted and len(left_unit) > 1 and left == right  # `5 HA` is no hectoampere
     converted = convert(left, left_unit, right_unit)
     slack = _ROUNDING * max(first.offset, second.offset)  # 32 °F must be 0 °C
     return converted is not None and math.isclose(

@@ -29,8 +29,8 @@ class _Answer(NamedTuple):
 
 
 def compare_choices(left: str, right: str, key_words: set[str]) -> Decision | None:
-    """Decide two normalized texts that are both options' letters: `(C)`, `Answer: C`, `A and C`."""
-    one = _read(left)
+    """Decide two texts that are both options' letters: `(C)`, `Answer: C`, `A and C`."""
+    one = _read(left) if left.lower() != right.lower() else None  # `b` and `B` may be units
     other = one and _read(right)
     if not (one and other) or (
         one.is_doubtful and other.is_doubtful and not key_words & _ANSWER_WORDS
@@ -48,7 +48,7 @@ def compare_choices(left: str, right: str, key_words: set[str]) -> Decision | No
 def _read(text: str) -> _Answer | None:
     if len(text) > _LONGEST:
         return None
-    text = text.replace("**", "")
+    text = " ".join(text.replace("**", "").split())
     if match := _LETTERS.fullmatch(text):
         return _Answer("".join(re.findall(r"\b[A-J]\b", match["letters"].upper())))
     if (match := _WITH_ITS_TEXT.fullmatch(text)) and not _ANOTHER_LETTER.search(match["text"]):

@@ -68,9 +68,13 @@ def _is_code(text: str, keys: list[tuple[str, ...]]) -> bool:
     return len(kinds) >= 2 and len(signs) * 4 >= len(head.split())
 
 
+def hold_a_pattern(keys: list[tuple[str, ...]]) -> bool:
+    return any(words[-1:] in (("regex",), ("regexp",), ("pattern",)) for words in keys)
+
+
 def compare_code(left: str, right: str, keys: list[tuple[str, ...]]) -> Decision:
     """The same but for layout. SQL that doesn't parse is still free in the case of its words."""
-    if any(words[-1:] in (("regex",), ("regexp",), ("pattern",)) for words in keys):
+    if hold_a_pattern(keys):
         return changed("another pattern")  # here even a space counts
     left, right = without_fence(left), without_fence(right)
     sql = is_sql(left) and is_sql(right)

@@ -7,6 +7,7 @@ from typing import Any
 from sted.metric.values.syntax.code import without_fence
 
 _LONGEST = 100_000
+_SIGN = re.compile(r"[\n{\[]|1[.)] ")  # no text without one of these has a structure
 _JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*"')
 _YAML_KEY = re.compile(r"""^[ -]*["']?\w[\w ./-]{0,40}["']?:(?: |$)""", re.MULTILINE)
 _COMMENT = re.compile(r"^(.*?)(?<!\S)#(.*)", re.MULTILINE)
@@ -19,6 +20,8 @@ _TICK = re.compile(r"(?:(?P<ticked>\[[xX✓]\]|[✅☑✔✓]\ufe0f?)|\[ \]|[☐
 
 def as_documents(left: str, right: str) -> tuple[Any, Any] | None:
     """Two strings as the values that they spell, if their structure is to be compared."""
+    if max(len(left), len(right)) > _LONGEST or not all(map(_SIGN.search, (left, right))):
+        return None
     if (one := _data(left)) is not None and (other := _data(right)) is not None:
         return one, other
     if not (_has_markup(left) and _has_markup(right)):
@@ -34,7 +37,7 @@ def as_documents(left: str, right: str) -> tuple[Any, Any] | None:
 
 def without_markers(text: str) -> str:
     """A list's items as sentences: its numbers are no figures, and its ticks are facts."""
-    if not _has_markup(text):
+    if len(text) > _LONGEST or not (_SIGN.search(text) and _has_markup(text)):
         return text
     lines = []
     for line in _as_lines(text).splitlines():
@@ -47,12 +50,12 @@ def without_markers(text: str) -> str:
     return "\n".join(lines)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def _data(text: str) -> Any:
     """The object or array that a text spells in JSON or YAML; None if it spells neither."""
     text = without_fence(text).strip()
     is_json = _JSON_START.match(text)
-    if len(text) > _LONGEST or not (is_json or len(_YAML_KEY.findall(text)) > 1):
+    if not (is_json or len(_YAML_KEY.findall(text)) > 1):
         return None
     import yaml
 
@@ -82,10 +85,7 @@ def _plain(node: Any, seen: set[int]) -> Any:
     return members
 
 
-@lru_cache(maxsize=16_384)
 def _has_markup(text: str) -> bool:
-    if len(text) > _LONGEST:
-        return False
     text = _as_lines(text)
     if len(_MARKER.findall(text)) > 1:
         return True

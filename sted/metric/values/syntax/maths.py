@@ -3,7 +3,6 @@
 import ast
 import re
 from fractions import Fraction
-from functools import lru_cache
 
 from sted.metric.decision import Decision, changed, same_if
 
@@ -110,7 +109,6 @@ def _typed_fraction(match: re.Match[str]) -> str:
     return f"({above}/{below})"
 
 
-@lru_cache(maxsize=16_384)
 def _pieces(text: str) -> tuple[str, ...] | None:
     if len(text) > _LONGEST:
         return None
@@ -150,7 +148,7 @@ def _worked_out(text: str) -> object:
         source = source.replace(sign, python)
     try:
         return _value(ast.parse(source, mode="eval").body, source)
-    except (SyntaxError, ZeroDivisionError, MemoryError):
+    except (SyntaxError, ValueError, ZeroDivisionError):
         return None
 
 
