@@ -92,7 +92,7 @@ def _turns_of_blocks(message: Turn, folder: Path) -> Iterator[Turn]:
         raise InputError("a message's 'content' must be text or a list of parts")
     calls = [_call(dig(c, "id"), dig(c, "function")) for c in listed(message.get("tool_calls"))]
     parts = []
-    for block in [content] if isinstance(content, str) else content:
+    for block in [_text(content)] if isinstance(content, str) else content:
         if dig(block, "type") == "tool_use":
             calls.append(_call(block.get("id"), block))
         elif dig(block, "type") == "tool_result":

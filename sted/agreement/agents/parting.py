@@ -65,13 +65,10 @@ def first_fork(
     at, groups = parting = _part(tracks, 0, matcher)
     if not groups:
         return None
-    by_tool = defaultdict(list)
-    for group, differs_in in zip(groups, _differing_arguments(parting, matcher), strict=True):
-        tool = next((call.tool for call in group[0].call(at)), None)
-        by_tool[tool, tuple(differs_in)] += [track.walk for track in group]
-    ways = [_way(tool, differs_in, some) for (tool, differs_in), some in by_tool.items()]
+    arguments = _differing_arguments(parting, matcher)
+    ways = [_way(group, at, names) for group, names in zip(groups, arguments, strict=True)]
     return {
-        "after": _last_shared_tool([track for group in groups for track in group], at, matcher),
+        "after": _last_shared_tool(tracks, at, matcher),
         "n_prompts": 1,
         "prompts": [prompt_id],
         "causes": {_cause(parting): 1},
@@ -97,12 +94,12 @@ def merged_ways(ways: Iterable[Way]) -> list[Way]:
     return sorted(merged, key=lambda way: (-way["n_runs"], way["tool"] or ""))
 
 
-def _way(tool: str | None, differs_in: Sequence[str], walks: Sequence[Walk]) -> Way:
-    runs = runs_of(walks)
+def _way(tracks: Sequence[Track], at: int, differs_in: list[str]) -> Way:
+    runs = runs_of([track.walk for track in tracks])
     return {
-        "tool": tool,
-        "differs_in": list(differs_in),
-        "n_runs": len(walks),
+        "tool": next((call.tool for call in tracks[0].call(at)), None),
+        "differs_in": differs_in,
+        "n_runs": len(tracks),
         "n_graded": runs["n_graded"],
         "n_passed": runs["n_passed"],
     }

@@ -68,7 +68,7 @@ def headline(group: GroupData) -> Text | None:
 def levels(group: GroupData) -> list[Block]:
     if not (agent := group.get("agent")):
         return []
-    rows = [
+    rows: list[list[Text]] = [
         [name, share, meaning]
         for key, (name, meaning) in _LEVELS.items()
         if (share := _share(agent, key)).value is not None
