@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import statistics
+import time
 
 import pytest
 from hypothesis import given
@@ -154,9 +155,10 @@ def test_the_figures_are_those_of_plain_equality_in_any_order(runs, chance):
 
 @pytest.mark.slow
 def test_very_many_distinct_runs_are_drawn_from_in_any_order():
-    runs = [[call("get_order", id=n), PAY_10 if n % 2 else PAY_100] for n in range(120)]
-    shuffled = random.Random(0).sample(runs, len(runs))
-    one, other = (measure(rows(*each)).agent for each in (runs, shuffled))
+    routes = [[f"get_{n}", "refund" if n % 2 else "deny"] for n in range(120)]
+    log = [{"prompt_id": "p", "route": route, "output": [1]} for route in routes]
+    shuffled = random.Random(0).sample(log, len(log))
+    one, other = (measure(each, steps="route").agent for each in (log, shuffled))
     assert one.sampled and one.n_runs == 120
     assert one.actions == other.actions == pytest.approx(0.5, abs=0.03)
 
@@ -194,7 +196,7 @@ def test_a_reference_may_name_tools_alone_and_an_answer_is_no_reference():
 def test_a_live_agent_gives_the_same_levels_by_either_door(tmp_path):
     def agent():
         script = iter([[LOOK, PAY_10], [PAY_10], [PAY_100]])
-        return lambda prompt: {"messages": transcript(*next(script))}
+        return lambda prompt: time.sleep(0.002) or {"messages": transcript(*next(script))}
 
     evaluator = sted.AgentConsistencyEvaluator(1, settings=sted.Settings.lexical())
     sampled = sted.sample(["p"], agent(), runs=3, concurrency=1, output=tmp_path / "runs.jsonl")

@@ -42,6 +42,7 @@ class AgentResult:
         n_runs: Without outages.
         n_idle: Runs that took no action; `n_without_calls` counts those that called no tool.
         n_broken: Runs that failed, so that what they would have done is not known.
+        acted: Some run took an action; if none did, `actions` says nothing.
         names_only: The log lacks some calls' arguments, so those calls are compared by name.
         sampled: A prompt had too many distinct runs, so its pairs are those of a draw of them.
         read_only: The tools that only read; `tools` has every tool, and what says so.
@@ -65,17 +66,13 @@ class AgentResult:
     n_idle: int
     n_without_calls: int
     n_broken: int
+    acted: bool
     names_only: bool
     sampled: bool
     read_only: list[str]
     tools: list[Tool] = field(repr=False)
     free_text: list[FreeText]
     decisions: list[Fork] = field(repr=False)
-
-    @property
-    def acted(self) -> bool:
-        """Whether any run took an action; if none did, `actions` says nothing."""
-        return self.n_idle + self.n_broken < self.n_runs
 
     def to_dict(self) -> dict[str, Any]:
         names = [each.name for each in dataclasses.fields(self) if each.name != "size"]

@@ -100,6 +100,7 @@ def _score(
         n_idle=sum(not walk.actions for walk in _sound(walks)),
         n_without_calls=sum(not walk.moves for walk in _sound(walks)),
         n_broken=sum(walk.broken for walk in walks),
+        acted=any(walk.actions for walk in walks),
         names_only=any(call.tree is None for call in calls),
         sampled=len(compared) < len(walks),
         read_only=[tool["name"] for tool in tools if tool["read_only"]],

@@ -40,6 +40,7 @@ def sum_agents(prompts: Collection[PromptAgentResult]) -> AgentResult | None:
         **figures,
         intervals={name: bounds for name, bounds in intervals.items() if bounds},
         variation={name: _mean_spread(found) for name, found in spreads.items()},
+        acted=any(each.acted for each in prompts),
         names_only=any(each.names_only for each in prompts),
         sampled=any(each.sampled for each in prompts),
         read_only=sorted(name for name, found in tools.items() if found[0]["read_only"]),
@@ -65,7 +66,7 @@ def why_actions_are_unmeasured(agent: AgentData | None) -> str | None:
         return "the log holds no agent's steps; --steps names a column of them"
     if agent["actions"] is None:
         return "no prompt has two runs"
-    if agent["n_idle"] + agent["n_broken"] == agent["n_runs"]:
+    if not agent["acted"]:
         return "no run took an action; if a tool does change something, the rule is '/TOOL: action'"
     return None
 

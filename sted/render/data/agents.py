@@ -171,6 +171,7 @@ class AgentData(TypedDict):
     n_idle: int
     n_without_calls: int
     n_broken: int
+    acted: bool
     names_only: bool
     sampled: bool
     read_only: list[str]

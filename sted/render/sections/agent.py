@@ -18,18 +18,18 @@ from sted.render.blocks import (
 )
 from sted.render.data.agents import AgentData, Basis, Tool
 from sted.render.data.consistency import GroupData
-from sted.render.selections import group_names
+from sted.render.names import group_names
 
-# A figure's key, its name, and what two runs must have for it.
 _LEVELS = {
-    "actions": ("actions", "the same calls that change something and succeeded"),
-    "answer": ("answer", "the same final answer"),
-    "route": ("route", "the same tools in the same order"),
-    "outcome": ("outcome", "the same reward"),
-    "route_likeness": ("route likeness", "alike routes, from 0 to 1"),
-    "mix_likeness": ("mix likeness", "alike shares of the tools, from 0 to 1"),
+    "actions": "the same calls that change something and succeeded",
+    "answer": "the same final answer",
+    "route": "the same tools in the same order",
+    "outcome": "the same reward",
 }
-_MAIN_LEVELS = ("actions", "answer", "route", "outcome")
+_LIKENESSES = {
+    "route_likeness": "two routes, by their edit distance",
+    "mix_likeness": "two runs' shares of the tools",
+}
 _MATCHES = {
     "strict": "the reference's calls, in its order",
     "unordered": "the reference's calls, in any order",
@@ -50,7 +50,7 @@ def headline(group: GroupData) -> Text | None:
     agent = group.get("agent")
     if not agent or agent["actions"] is None:
         return None
-    if not _acted(agent):
+    if not agent["acted"]:
         key, what = (
             ("route", "take the same route")
             if agent["answer"] is None
@@ -68,18 +68,29 @@ def headline(group: GroupData) -> Text | None:
 def levels(group: GroupData) -> list[Block]:
     if not (agent := group.get("agent")):
         return []
-    rows: list[list[Text]] = [
-        [name, share, meaning]
-        for key, (name, meaning) in _LEVELS.items()
-        if (share := _share(agent, key)).value is not None
-    ]
-    table = [Table(["level", ">how often", "two runs have"], rows)] if rows else []
     hint = (
         "Runs may look around in different ways and still do the same. "
         "A run that broke off is like no other."
     )
-    blocks = [*table, Lines(_remarks(agent)), *_free_text(agent), *_matches(agent)]
+    blocks = [
+        *_figures(agent, _LEVELS, ["level", ">how often", "two runs have"]),
+        Lines(_remarks(agent)),
+        OnPage([*_figures(agent, _LIKENESSES, ["likeness", ">mean", "of"]), *_matches(agent)]),
+    ]
     return [Section("How alike the agent's runs are", blocks, hint=hint)]
+
+
+def next_step(group: GroupData) -> list[Block]:
+    """The rule to add where free text is all that some runs' actions differ in."""
+    agent = group.get("agent")
+    if not (agent and agent["free_text"]):
+        return []
+    hint = agent["free_text"][0]
+    sentence = (
+        "Some runs' actions differ only in free text. If what it says doesn't matter, "
+        f"this rule makes it {phrases.percent(hint['actions_without'])}:"
+    )
+    return [Paragraph(sentence), Code([f"{_quoted(path)}: ignore" for path in hint["paths"]])]
 
 
 def tools(group: GroupData) -> list[Block]:
@@ -115,7 +126,7 @@ def agent_ranking(groups: Sequence[GroupData]) -> list[Block]:
     agents = {name: agent for name, group in named if (agent := group.get("agent"))}
     if len(groups) < 2 or not agents:
         return []
-    keys = [k for k in _MAIN_LEVELS if any(_share(a, k).value is not None for a in agents.values())]
+    keys = [k for k in _LEVELS if any(_share(a, k).value is not None for a in agents.values())]
     rows: list[list[Text]] = [
         [
             GroupLink(name),
@@ -131,13 +142,18 @@ def agent_ranking(groups: Sequence[GroupData]) -> list[Block]:
     return [Section("How alike each agent's runs are", [Table(headers, rows)], hint=hint)]
 
 
-def _acted(agent: AgentData) -> bool:
-    return agent["n_idle"] + agent["n_broken"] < agent["n_runs"]
-
-
 def _share(agent: AgentData, key: str) -> Share:
     value = agent.get(key)
     return Share(value if isinstance(value, float) else None, agent["intervals"].get(key), False)
+
+
+def _figures(agent: AgentData, meanings: dict[str, str], headers: list[str]) -> list[Block]:
+    rows: list[list[Text]] = [
+        [key.removesuffix("_likeness"), share, meaning]
+        for key, meaning in meanings.items()
+        if (share := _share(agent, key)).value is not None
+    ]
+    return [Table(headers, rows)] if rows else []
 
 
 def _how_often(agent: AgentData, key: str, what: str) -> list[str]:
@@ -157,7 +173,9 @@ def _remarks(agent: AgentData) -> list[Text]:
             f"{silent}; doing nothing is perfectly consistent."
         )
     if agent["n_broken"]:
-        lines.append(f"{phrases.count(agent['n_broken'], 'run')} broke off, and agree with none.")
+        lines.append(
+            f"{phrases.count(agent['n_broken'], 'run')} broke off; such a run is like no other."
+        )
     if (in_order := agent["actions_in_order"]) != agent["actions"]:
         lines.append(
             f"If the order of actions counted, actions would be {phrases.figure(in_order)}."
@@ -169,20 +187,15 @@ def _remarks(agent: AgentData) -> list[Text]:
     ]
     if amounts:
         lines.append(f"A run takes {', '.join(amounts)}; ± is among the runs of one prompt.")
+    if agent["route"] not in (None, 1):
+        route, mix = (phrases.figure(_share(agent, key).value, 2) for key in _LIKENESSES)
+        lines.append(f"From 0 to 1, two routes are {route} alike, and their mixes of tools {mix}.")
+    if agent["matches"]:
+        shares = (f"{kind} {phrases.percent(agent['matches'][kind])}" for kind in _MATCHES)
+        lines.append(f"Runs whose calls match the reference's: {', '.join(shares)}.")
     if agent["sampled"]:
         lines.append("Some prompts have so many distinct runs that a draw of them was compared.")
     return lines
-
-
-def _free_text(agent: AgentData) -> list[Block]:
-    if not agent["free_text"]:
-        return []
-    hint = agent["free_text"][0]
-    sentence = (
-        "Some runs' actions differ only in free text. If what it says doesn't matter, "
-        f"this rule makes actions {phrases.figure(hint['actions_without'])}:"
-    )
-    return [Paragraph(sentence), Code([f"{_quoted(path)}: ignore" for path in hint["paths"]])]
 
 
 def _quoted(path: str) -> str:

@@ -23,13 +23,14 @@ from sted.render.data.agents import (
     Call,
     Cause,
     Change,
+    Fork,
     PromptAgentData,
     Runs,
     SharedStep,
     Way,
 )
 from sted.render.data.consistency import GroupData, PromptData
-from sted.render.selections import prompt_links
+from sted.render.names import prompt_links
 
 _CAUSES: dict[Cause, str] = {
     "choice": "own choice",
@@ -44,7 +45,7 @@ _PARTS: dict[Cause, str] = {
     "unknown": "for a reason that the log doesn't show",
 }
 # What the text has room for.
-_MOST_PROMPTS, _MOST_FORKS, _MOST_LINES, _MOST_RUNS = 5, 3, 4, 8
+_MOST_PROMPTS, _MOST_FORKS, _MOST_WAYS, _MOST_LINES, _MOST_RUNS = 5, 2, 3, 4, 8
 _MOST_TREE_LINES = 40
 _SHORT, _WHOLE = 64, 2000  # characters of a call's arguments
 _MOST_ON_A_PAGE = 100
@@ -54,8 +55,6 @@ def flaky_prompts(group: GroupData) -> list[Block]:
     """Prompts whose runs passed and failed, or else those whose actions differ."""
     agents = {p["prompt_id"]: agent for p in group["per_prompt"] if (agent := p.get("agent"))}
     apart = {name: agent for name, agent in agents.items() if len(agent["action_sets"]) > 1}
-    if not agents:
-        return []
     flaky = {name: agent for name, agent in apart.items() if _is_flaky(agent["tree"])}
     parted = {name: agent for name, agent in agents.items() if agent["decisions"] and agent["tree"]}
     shown = flaky or apart or parted
@@ -80,23 +79,15 @@ def decisions(group: GroupData) -> list[Block]:
     if not (agent and agent["decisions"]):
         return []
     forks = agent["decisions"]
-    rows: list[list[Text]] = [
-        [
-            fork["after"] or "(the start)",
-            f"{fork['n_prompts']:,}",
-            _joined(_at_most(_MOST_LINES, [_way(way) for way in fork["ways"]])),
-            _joined([f"{_CAUSES[cause]} {n:,}" for cause, n in fork["causes"].items()]),
-        ]
+    links = prompt_links(group["per_prompt"])
+    headers = ["after", ">prompts", "runs went on to", "why"]
+    details: list[list[Text]] = [
+        [*_fork(fork, whole=True), _joined([links[name] for name in fork["prompts"]])]
         for fork in forks
     ]
-    links = prompt_links(group["per_prompt"])
-    examples: list[list[Text]] = [
-        [row[0], _joined([links[name] for name in fork["prompts"]])]
-        for row, fork in zip(rows, forks, strict=True)
-    ]
     blocks: list[Block] = [
-        Table(["after", ">prompts", "runs went on to", "why"], rows, most=_MOST_FORKS),
-        OnPage([Table(["after", "for example"], examples)]),
+        Table(headers, [_fork(fork, whole=False) for fork in forks], most=_MOST_FORKS),
+        OnPage([Table([*headers, "for example"], details)], behind="Every way, with its prompts"),
     ]
     hint = (
         "Only prompts whose runs end differently count. Where their actions differ, look-ups are "
@@ -124,7 +115,7 @@ def _example(link: PromptLink, agent: PromptAgentData) -> list[Block]:
     if not agent["tree"]:
         return []
     tree = _branch(agent["tree"], whole=False)
-    title: Text = ["The steps of ", link, ", ", tree.title]
+    title: Text = ["The steps of prompt ", link, ", ", tree.title]
     drawn = Branch(title, tree.steps, tree.branches)
     return [drawn if _n_lines(drawn) <= _MOST_TREE_LINES else _pruned(drawn)]
 
@@ -155,8 +146,8 @@ def _set_lines(sets: Sequence[ActionSet], most: int = _MOST_LINES) -> Text:
     lines = [_said_of(first, [_call(call) for call in first["calls"]] or ["no action"], most)]
     for each in others:
         differences: list[Text] = [
-            *(["also ", _call(call)] for call in each["adds"]),
-            *(["no ", _call(call)] for call in each["lacks"]),
+            *(["also " * bool(first["calls"]), _call(call)] for call in each["adds"]),
+            *(["without ", _call(call)] for call in each["lacks"]),
             *map(_change, each["changes"]),
         ]
         lines.append(_said_of(each, differences if each["calls"] else ["no action"], most))
@@ -212,10 +203,24 @@ def _runs(runs: Runs) -> Text:
     return [who, " (", verdict, ")"]
 
 
-def _way(way: Way) -> Text:
+def _fork(fork: Fork, *, whole: bool) -> list[Text]:
+    # A lone way has only its arguments to tell its runs apart.
+    ways = [_way(way, whole or len(fork["ways"]) == 1) for way in fork["ways"]]
+    return [
+        fork["after"] or "(the start)",
+        f"{fork['n_prompts']:,}",
+        _joined(ways if whole else _at_most(_MOST_WAYS, ways)),
+        _joined([f"{_CAUSES[cause]} ({n:,})" for cause, n in fork["causes"].items()]),
+    ]
+
+
+def _way(way: Way, names_arguments: bool) -> Text:
     what = way["tool"] or "nothing more"
     if way["differs_in"]:
-        what += f" (differing in {phrases.shorten(', '.join(way['differs_in']), 40)})"
+        arguments = phrases.shorten(", ".join(way["differs_in"]), 60)
+        what += f", with varying {arguments}" if names_arguments else ", in several ways"
+    if way["n_graded"] == way["n_runs"]:
+        return f"{what}: {way['n_passed']:,} of {way['n_runs']:,} passed"
     passed = f", {way['n_passed']:,} passed" * bool(way["n_graded"])
     return f"{what}: {phrases.count(way['n_runs'], 'run')}{passed}"
 
