@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 _MOST_PLACES = 9
@@ -18,14 +19,15 @@ def percent(share: float | None) -> str:
 
 
 def _rounded(value: float, places: int, form: str) -> str:
-    gap, sign = min(value, 1 - value), ""
-    if 0 < gap < 10**-places * (1 - 1e-9):
-        # Two significant digits of a small figure, and one of what a large one lacks.
-        places = (value < 0.5) - math.floor(math.log10(gap) + 1e-9)
-        if places > _MOST_PLACES:
-            places, least = _MOST_PLACES, 10**-_MOST_PLACES
-            sign, value = ("<", least) if value < 0.5 else (">", 1 - least)
-    return f"{sign}{value:.{places - 2 * (form == '%')}{form}}"
+    least, sign = 10**-_MOST_PLACES, ""
+    if 0 < value < least or 1 - least < value < 1:
+        sign, value = ("<", least) if value < least else (">", 1 - least)
+        places = _MOST_PLACES
+    elif 0 < value < 10**-places:  # two significant digits
+        places = min(1 - math.floor(math.log10(value)), _MOST_PLACES)
+    while value < 1 <= round(value, places):
+        places += 1
+    return f"{sign}{Decimal(value):.{places - 2 * (form == '%')}{form}}"
 
 
 def interval(bounds: Sequence[float] | None, digits: int = 3) -> str:

@@ -36,6 +36,7 @@ from sted.render.blocks.parts import (
 _TAGS = {
     "strong": "b",
     "quiet": "span.quiet",
+    "aside": "small",
     "good": "span.good",
     "bad": "span.bad",
     "code": "code",

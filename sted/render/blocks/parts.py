@@ -7,7 +7,7 @@ from typing import Literal
 from sted.render import phrases
 from sted.render.blocks.escapes import visible
 
-Style = Literal["strong", "quiet", "good", "bad", "code"]
+Style = Literal["strong", "quiet", "aside", "good", "bad", "code"]
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,14 @@ if TYPE_CHECKING:
     import rich.table
     import rich.text
 
-_STYLES = {"strong": "bold", "quiet": "dim", "good": "green", "bad": "red", "code": ""}
+_STYLES = {
+    "strong": "bold",
+    "quiet": "dim",
+    "aside": "dim",
+    "good": "green",
+    "bad": "red",
+    "code": "",
+}
 _NARROWEST = 20  # what a deep branch keeps for its words
 
 

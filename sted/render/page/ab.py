@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sted.render import phrases
 from sted.render.ab import outline, sides
-from sted.render.blocks import Section
+from sted.render.blocks import Break, Section, Styled, Text
 from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, tag
 from sted.render.data.ab import ABData
@@ -16,7 +16,7 @@ from sted.render.page.layout import Origin, View, page_of_one
 from sted.render.page.listing import Listing, Row
 from sted.render.page.marks import left_marks, right_marks
 from sted.render.sections.agent_parting import parting
-from sted.render.sections.changes import drifts, figure_name
+from sted.render.sections.changes import deciding, drifts, figure_name
 
 Pair = tuple[PromptData, PromptData]
 
@@ -25,9 +25,7 @@ _SIDES = ("Before", "After")
 
 
 def ab_page(report: ABData) -> str:
-    origin = Origin(
-        kind="before and after", warnings=[], notes=report["notes"], signature=report["signature"]
-    )
+    origin = Origin(kind="ab", warnings=[], notes=report["notes"], signature=report["signature"])
     return page_of_one(origin, sides(report), View(outline(report), _listing(report)))
 
 
@@ -42,7 +40,7 @@ def _listing(report: ABData) -> Listing:
     pairs = sorted(
         zip(before, after, strict=True), key=lambda x: ranks.get(x[0]["prompt_id"], len(ranks))
     )
-    keys = [key for key in _figures(before[0]) if key in report["changes"]]
+    keys = [key for key in _figures(before[0]) if key in deciding(report)]
 
     def row(at: int) -> Row:
         name = pairs[at][0]["prompt_id"]
@@ -81,23 +79,24 @@ def _listing(report: ABData) -> Listing:
 
 
 def _figures(prompt: PromptData) -> dict[str, float | None]:
-    agent = prompt.get("agent")
+    agent, answered = prompt.get("agent"), prompt["n_runs"] - prompt.get("n_outages", 0)
     return {
         "actions": agent["actions"] if agent else None,
         "agreement": prompt["agreement"],
         "validity": prompt["r_v"],
+        "own_validity": prompt["n_valid"] / answered if answered else None,
         "accuracy": prompt["accuracy"],
     }
 
 
-def _move(before: float | None, after: float | None) -> str:
+def _move(before: float | None, after: float | None) -> Text:
     """The change comes first, so that the column sorts by it."""
-    both = f"{phrases.percent(before)} → {phrases.percent(after)}"
+    both = [Break(), Styled(f"{phrases.percent(before)} → {phrases.percent(after)}", "aside")]
     if before is None or after is None:
-        return f"n/a ({both})"
-    if not round(after - before, 9):
-        return f"0 ({phrases.percent(after)})"
-    return f"{phrases.signed(after - before, 2)} ({both})"
+        return ["n/a", both]
+    if not (change := round(after - before, 9)):
+        return ["0", both]
+    return [Styled(phrases.signed(change, 2), "good" if change > 0 else "bad"), both]
 
 
 def _fields(pair: Pair, changed: Sequence[str]) -> list[str]:

@@ -174,5 +174,5 @@ def _page(origin: Origin, subject: str, content: Content) -> str:
         [tag("p", each) for each in notes],
         tag("p", "Scored with ", tag("code", phrases.shorten(origin.signature, 600))),
     )
-    title = phrases.cut(f"{origin.kind.capitalize()}: {subject}", 200)
+    title = phrases.cut(f"sted {origin.kind}: {subject}", 200)
     return document(title, [tag("main", content), footer])

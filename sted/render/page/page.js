@@ -159,7 +159,7 @@ function listingOf(root) {
 function sorted(rows, column, numeric, direction) {
   const { compare } = new Intl.Collator("en", { numeric: true });
   const keyed = rows.map((row) => {
-    const text = row.element.cells[column].textContent;
+    const text = row.element.cells[column].firstChild?.textContent ?? "";
     return { row, text, value: parseFloat(text.replace(/[,<>]/g, "")) };
   });
   // What can't be measured comes last either way.

@@ -9,6 +9,7 @@ from sted.render.blocks import (
     Lines,
     PromptLink,
     Section,
+    Share,
     Shift,
     Styled,
     Table,
@@ -31,7 +32,7 @@ def figure_name(key: str) -> str:
 
 
 def finding(report: ABData) -> list[Text]:
-    changes = _deciding(report)
+    changes = deciding(report)
     parts = []
     for verdict in ("worse", "better"):
         if names := [figure_name(key) for key, x in changes.items() if x["verdict"] == verdict]:
@@ -51,7 +52,7 @@ def finding(report: ABData) -> list[Text]:
     return sentences
 
 
-def _deciding(report: ABData) -> dict[str, ChangeData]:
+def deciding(report: ABData) -> dict[str, ChangeData]:
     """Outages move validity, so beside validity without them it decides nothing."""
     changes = report["changes"]
     return {
@@ -65,7 +66,7 @@ def drifts(report: ABData) -> dict[str, DriftData]:
 
 
 def figures(report: ABData) -> list[Block]:
-    changes, deciding = report["changes"], _deciding(report)
+    changes = report["changes"]
     reach = max((abs(bound) for x in changes.values() for bound in x["interval"]), default=0) or 1
     rows: list[list[Text]] = [
         [
@@ -74,7 +75,7 @@ def figures(report: ABData) -> list[Block]:
             figure(each["after"]),
             Shift(each["change"], each["interval"], reach),
             phrases.p_value(each["adjusted_p_value"]),
-            _verdict(each) if key in deciding else "counts outages, so decides nothing",
+            _verdict(each) if key in deciding(report) else "counts outages, so decides nothing",
         ]
         for key, each in changes.items()
     ]
@@ -121,21 +122,16 @@ def _drift_figures(drift: DriftData) -> str:
 
 
 def drifted_fields(report: ABData) -> list[Block]:
-    return [
-        Section(
-            f"Where the {what} drifted",
-            [
-                Table(
-                    ["field", f">of {count(drift['n_drifted'], 'drifted prompt')}"],
-                    rows,
-                    _ROWS_IN_TEXT,
-                )
-            ],
-        )
-        for what, drift in drifts(report).items()
-        if drift["detected"]
-        if (rows := [(FieldLink(path), f"{n:,}") for path, n in drift.get("fields", {}).items()])
-    ]
+    sections: list[Block] = []
+    for what, drift in drifts(report).items():
+        rows: list[list[Text]] = [
+            [FieldLink(path), f"{number:,}", Share(number / drift["n_drifted"])]
+            for path, number in drift.get("fields", {}).items()
+        ]
+        table = Table(["field", ">prompts", ">of those that drifted"], rows, _ROWS_IN_TEXT)
+        if drift["detected"] and rows:
+            sections.append(Section(f"Where the {what} drifted", [table]))
+    return sections
 
 
 def first_drifted(report: ABData, links: Links) -> list[Block]:
@@ -204,7 +200,7 @@ def unpaired(report: ABData) -> list[Block]:
 def next_step(report: ABData) -> list[Block]:
     """Where to look if after is worse or has drifted; else what would settle it."""
     lines: list[Text] = []
-    changes = _deciding(report)
+    changes = deciding(report)
     worse = {key for key, each in changes.items() if each["verdict"] == "worse"}
     blamed = {"differs": {"agreement"}, "mistakes": {"accuracy", "f1"}}
     for move in report["moved_fields"]:

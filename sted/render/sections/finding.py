@@ -10,6 +10,12 @@ from sted.render.sections.headlines import best_and_worst, outage_count, with_in
 from sted.render.selections import bounds_of, figure_of
 
 _WORTH_SAYING = 0.01  # of agreement
+_ALIKE = {
+    "agreement": "agree",
+    "actions": "take the same actions",
+    "answer": "give the same answer",
+    "route": "take the same route",
+}
 
 
 def finding(group: GroupData) -> list[Text]:
@@ -65,10 +71,13 @@ def outages(groups: Sequence[GroupData]) -> str:
 
 
 def ranking_figure(groups: Sequence[GroupData]) -> str:
-    """Agents go by their actions, unless none took any."""
-    agents = [found for each in groups if (found := each.get("agent"))]
-    acted = any(each["n_idle"] + each["n_broken"] < each["n_runs"] for each in agents)
-    return "actions" if acted else "agreement"
+    """Agents go by their actions, unless in every group most runs take none."""
+    agents = {at: found for at, each in enumerate(groups) if (found := each.get("agent"))}
+    if not agents:
+        return "agreement"
+    if not all(says_little(groups[at], "actions") for at in agents):
+        return "actions"
+    return "route" if all(each["answer"] is None for each in agents.values()) else "answer"
 
 
 def says_little(group: GroupData, figure: str) -> bool:
@@ -89,9 +98,12 @@ def compared(groups: Sequence[GroupData], names: Sequence[str]) -> list[Text]:
         name: Share(None if name in silent else figure_of(each, key), bounds_of(each, key))
         for name, each in named.items()
     }
-    alike = "take the same actions" if key == "actions" else "agree"
-    said = best_and_worst(shares, "consistent", f"two runs of a prompt {alike} {{}} of the time")
+    said = best_and_worst(
+        shares, "consistent", f"two runs of a prompt {_ALIKE[key]} {{}} of the time"
+    )
     sentences: list[Text] = said or ["Agreement can't be measured, as no prompt has two runs."]
+    if key in ("answer", "route"):
+        sentences.append("Most runs take no action, so actions would flatter every group.")
     if silent:
         why = "most runs take no action" if key == "actions" else "most runs say nothing"
         some = listed(map(GroupLink, silent[:3]), "; ")
