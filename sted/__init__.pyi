@@ -11,6 +11,8 @@ from .accuracy.result import EvalResult as EvalResult
 from .accuracy.structured import ComparableField as ComparableField
 from .accuracy.structured import StructuredModel as StructuredModel
 from .agent_evaluator import AgentConsistencyEvaluator as AgentConsistencyEvaluator
+from .agreement.advice.suggest import Suggestions as Suggestions
+from .agreement.advice.suggest import suggest as suggest
 from .agreement.before_after.comparing import ab as ab
 from .agreement.before_after.report import ABReport as ABReport
 from .agreement.measure import consistency as consistency

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypedDict, Unpack
 
+from sted.agreement.advice.contest import with_beaten_by
 from sted.agreement.cautions import no_repeats
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
 from sted.agreement.job import Job, surveyed
@@ -147,7 +148,7 @@ def measure(
         totals.report(by, signature, [*no_repeats(totals.results), *unused])
         for by, totals in groups.items()
     ]
-    return ConsistencyReports(groups=_ranked(reports), notes=notes)
+    return ConsistencyReports(groups=with_beaten_by(_ranked(reports)), notes=notes)
 
 
 def announced(runs: Iterable[Run], progress: Progress) -> Iterator[Run]:
@@ -172,12 +173,16 @@ def _one_group(runs: Iterator[Run]) -> Iterator[Run]:
 
 
 def _ranked(reports: list[ConsistencyReport]) -> list[ConsistencyReport]:
-    by_actions = any(each.agent and each.agent.acted for each in reports)
+    """Agents go by their actions, unless in every group most runs take none."""
+    agents = [each.agent for each in reports if each.agent]
+    by_actions = any(2 * each.n_idle <= each.n_runs for each in agents)
 
     def rank(report: ConsistencyReport) -> tuple[bool, float]:
-        figure, idle = report.agreement, report.n_empty
-        if by_actions and report.agent:
-            figure, idle = report.agent.actions, report.agent.n_idle
+        figure, idle, agent = report.agreement, report.n_empty, report.agent
+        if agent and by_actions:
+            figure, idle = agent.actions, agent.n_idle
+        elif agent:
+            figure = agent.route if agent.answer is None else agent.answer
         return 2 * idle > report.total_runs - report.n_outages, 1 if figure is None else -figure
 
     return sorted(reports, key=rank)

@@ -26,6 +26,9 @@ class PromptResult:
         interval: The 95% interval of `agreement`.
         exact_agreement: The same, for pairs that are identical.
         agreement_when_valid: The same, among valid runs only.
+        unanimous: All runs are valid and the same.
+        modal_share: The share of the runs that give the most common answer.
+        entropy: That of the answers, in nats; each invalid run counts as an answer of its own.
         r_v: The share of runs that are valid.
         c_mean: The mean `score` of the pairs of valid runs.
         structure, content: The same for those two scores.
@@ -60,6 +63,9 @@ class PromptResult:
     interval: tuple[float, float] | None = None
     exact_agreement: float | None = None
     agreement_when_valid: float | None = None
+    unanimous: bool | None = None
+    modal_share: float | None = None
+    entropy: float | None = None
     r_v: float
     c_mean: float | None = None
     structure: float | None = None

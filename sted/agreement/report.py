@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sted.agreement.advice.result import Advice, TableName, advice_columns, advice_data, advice_rows
 from sted.agreement.agents.results import LEVELS, AgentResult
 from sted.agreement.fields import FieldResult
 from sted.agreement.prompt_result import PromptResult
@@ -21,11 +22,11 @@ _MOST_LISTED = 10
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class ConsistencyReport(Paged):
+class ConsistencyReport(Paged, Advice):
     """How consistent the runs of one model and temperature are.
 
     Figures are means over the prompts that have enough runs for them, and None if none has.
-    `PromptResult` defines them.
+    `PromptResult` defines them, and `Advice` the attributes that say what to do next.
 
     Attributes:
         by: What sets this group of runs apart, such as its model and temperature.
@@ -107,6 +108,7 @@ class ConsistencyReport(Paged):
         return {
             "format_version": FORMAT_VERSION,
             **printable(vars(self) | {"fields": None, "per_prompt": None}),
+            **advice_data(self),
             "warnings": list(map(str, self.warnings)),
             "agent": self.agent and self.agent.to_dict(),
             "pass_k": {str(k): value for k, value in self.pass_k.items()},
@@ -124,6 +126,11 @@ class ConsistencyReport(Paged):
     def fields_frame(self) -> Any:
         """A pandas frame with one row for each field that differs."""
         return _frame(list(self.fields.values()), FieldResult, self.by)
+
+    def advice_frame(self, name: TableName) -> Any:
+        """A frame of `voting`, `coverage`, `labels`, `flips`, `rewordings` or `suggestions`."""
+        rows = advice_rows(self, name, self.pass_k, self.intervals)
+        return require("pandas", "plot").DataFrame([self.by | row for row in rows])
 
     @staticmethod
     def _blocks(data: Any) -> list[Block]:
@@ -164,6 +171,7 @@ class ConsistencyReports(Paged):
             | _agent_columns(group)
             | {f"{name}_low": low for name, (low, _) in group.intervals.items()}
             | {f"{name}_high": high for name, (_, high) in group.intervals.items()}
+            | advice_columns(group)
             for group in self.groups
         ]
         return require("pandas", "plot").DataFrame(rows)
@@ -188,5 +196,5 @@ def _agent_columns(result: Any) -> dict[str, float | None]:
 
 
 def _scalar_names(kind: type) -> list[str]:
-    scalars = (str, int, float, bool, float | None, int | None, str | None)
+    scalars = (str, int, float, bool, float | None, int | None, str | None, bool | None)
     return [each.name for each in dataclasses.fields(kind) if each.type in scalars]

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
+from sted.agreement.advice.compared import Compared
+from sted.agreement.advice.gathering import Evidence, gather
 from sted.agreement.agents.results import PromptAgentResult
 from sted.agreement.agents.scoring import score_agents
 from sted.agreement.answers import answers_of, by_typicality, group_answers
@@ -62,6 +64,7 @@ class Scored(NamedTuple):
     blame: Blame
     examples: dict[str, Example]
     marks: Marks
+    evidence: Evidence
     intervals: dict[str, Interval | None]
     failures: dict[str, str]
     sole_answer: Hashable
@@ -133,6 +136,7 @@ def _score(
     values = dict(zip(prompt.trees, prompt.values, strict=True))
     spoken = [tree for tree in copies if not is_empty(values[tree])]
     right, size = marks.f1_parts
+    evidence = gather(Compared(prompt, groups, weighted, pairs.sampled, blame, marks, outcomes))
     result = PromptResult(
         prompt_id=first.prompt_id,
         prompt=first.prompt or first.prompt_id,
@@ -141,6 +145,7 @@ def _score(
         n_empty=n_valid - sum([copies[tree] for tree in spoken]),
         n_outages=len(prompt.outages),
         **figures,
+        **evidence.spread._asdict(),
         interval=interval("agreement"),
         accuracy=marks.passed / marks.graded if marks.graded else None,
         f1=right / size if size else None,
@@ -166,6 +171,7 @@ def _score(
         blame,
         examples_in(weighted, wanted, first.prompt_id),
         marks._replace(grades=()),
+        evidence,
         {name: interval(name) for name in _PAIR_MEANS} if is_lone else {},
         {str(run.invalid): f"{run.source}: {run.reason}" for run in reversed(failed)},
         _sole_answer(prompt, copies, spoken),

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+from sted.agreement.advice.gathering import AdviceTotals
 from sted.agreement.agents.totals import agent_cautions, sum_agents
 from sted.agreement.cautions import cautions, unsound
 from sted.agreement.correctness import Marks, pass_ks, shape_note
@@ -71,6 +72,7 @@ class GroupTotals:
         self._sole_answers: set[Hashable] = set()
         self._budget = budget
         self._fields = FieldTotals()
+        self._advice = AdviceTotals()
         self._failures: dict[str, str] = {}
         self._lone_intervals: dict[str, Interval | None] = {}
 
@@ -78,6 +80,7 @@ class GroupTotals:
         self.results.append(scored.result)
         self.marks.append(scored.marks)
         self._fields.add(scored.blame, scored.examples)
+        self._advice.add(scored.evidence)
         self._failures = scored.failures | self._failures
         self._lone_intervals = scored.intervals
         self._n_hidden += scored.n_hidden
@@ -100,6 +103,8 @@ class GroupTotals:
         intervals = {name: mean_interval(found) for name, found in values.items()}
         intervals |= {name: ratio_interval(*sides) for name, sides in ratios.items()}
         intervals |= {f"pass^{k}": mean_interval(found) for k, found in passes.items()}
+        advice, advice_intervals = self._advice.finish()
+        intervals |= advice_intervals
         if len(results) == 1:
             intervals = self._within_one_prompt(intervals)
 
@@ -127,6 +132,7 @@ class GroupTotals:
             by=dict(by),
             agreement_range=(least / n_paired, most / n_paired) if ranges else None,
             **figures,
+            **vars(advice),
             pass_k={k: math.fsum(found) / len(found) for k, found in passes.items()},
             intervals={name: bounds for name, bounds in intervals.items() if bounds},
             n_prompts=len(results),

@@ -8,7 +8,18 @@ from typing import Any
 
 import click
 
-from sted.cli import ab, accuracy, compare, consistency, experiment, mcp, plan, review, sample
+from sted.cli import (
+    ab,
+    accuracy,
+    compare,
+    consistency,
+    experiment,
+    mcp,
+    plan,
+    review,
+    sample,
+    suggest,
+)
 from sted.cli.output import tell
 from sted.errors import StedError
 from sted.version import __version__
@@ -60,6 +71,7 @@ def main() -> None:
 
 main.add_command(compare.command)
 main.add_command(consistency.command)
+main.add_command(suggest.command)
 main.add_command(accuracy.command)
 main.add_command(ab.command)
 main.add_command(review.command)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import random
 import statistics
 
@@ -161,7 +162,8 @@ def test_the_report_agrees_with_compare(runs):
         statistics.mean(each.verdict == "identical" for each in comparisons)
     )
     for name, (low, high) in report.intervals.items():
-        assert 0 <= low <= getattr(report, name) <= high <= 1
+        most = math.log(len(runs)) if name == "entropy" else 1
+        assert 0 <= low <= getattr(report, name) <= high <= most
     json.dumps(report.to_dict(), allow_nan=False)
 
 
