@@ -13,9 +13,8 @@ import click
 from scipy.stats import spearmanr
 
 import sted
-from sted.accuracy.measure import accuracy_by_group
 from sted.render import phrases
-from sted.render.accuracy import ranking
+from sted.render.accuracy import overview
 from sted.render.blocks import Block, Heading, Table, to_text
 
 _SHOWN = 8
@@ -81,7 +80,7 @@ def with_alternatives(value: Any) -> Any:
 
 def groups(path: Path, settings: sted.Settings) -> list[dict[str, Any]]:
     """What `sted accuracy` reports."""
-    return accuracy_by_group(path, settings=settings).to_dict()["groups"]
+    return sted.accuracy_by_group(path, settings=settings).to_dict()["groups"]
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
@@ -104,7 +103,8 @@ def main(folder: Path) -> None:
     settings = sted.Settings()
     blocks = [*docubench(folder, settings)[1], *bfcl(folder, settings)[1]]
     for name in ("accuracy/docubench", "accuracy/nerre_materials", "runs/frameworks_ner"):
-        blocks += [Heading(name), ranking(groups(folder / f"{name}.jsonl", settings))]
+        found: Any = {"groups": groups(folder / f"{name}.jsonl", settings)}
+        blocks += [Heading(name), *overview(found).sections]
     click.echo(to_text(blocks, width=200))
 
 

@@ -62,9 +62,9 @@ def test_the_json(run):
 
 def test_the_text_and_the_markdown(run):
     text = run(ROWS).stdout
-    assert "F1 0.545" in text
-    assert "1 invalid output, all fields missed: 1 cut_off" in text
-    assert "expected  6\n  predicted 60" in text
+    assert "F1 is 0.545" in text
+    assert "Invalid outputs (1 of 3)" in text
+    assert "60 instead of 6" in text
     hostile = [{"id": 1, "expected": {"a": "x"}, "output": {"a": "<b>|\x1b[31m"}}]
     markdown = run(hostile, "--markdown").stdout
     assert "| /a | 0.000 |" in markdown
@@ -152,15 +152,18 @@ def test_bad_input(run, files, message):
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
 
 
+@pytest.mark.slow
 def test_docubench_ranks_as_its_own_scorer_does(shared):
     assert accuracy_checks.docubench(shared, sted.Settings.lexical())[0] >= 0.9
 
 
+@pytest.mark.slow
 def test_bfcl_verdicts_mostly_agree(shared):
     verdicts, _ = accuracy_checks.bfcl(shared, sted.Settings.lexical())
     assert verdicts[True, True] + verdicts[False, False] >= 0.97 * verdicts.total()
 
 
+@pytest.mark.slow
 def test_set_ups_that_return_nothing_come_last(shared):
     groups = accuracy_checks.groups(shared / "runs/frameworks_ner.jsonl", sted.Settings.lexical())
     last = {each["by"]["model"].rpartition("/")[2] for each in groups[-2:]}

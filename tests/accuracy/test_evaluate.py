@@ -1,11 +1,12 @@
 import dataclasses
 import json
 from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import BaseModel, Field, field_validator
+from pydantic import AfterValidator, BaseModel, Field, RootModel, field_validator
 from pytest import approx
 
 import sted
@@ -27,6 +28,7 @@ def filled(value):
     return value is not None and value != ""
 
 
+@pytest.mark.slow
 @given(DOCUMENTS, DOCUMENTS)
 def test_each_filled_leaf_is_counted_once(reference, prediction):
     result = sted.evaluate(reference, prediction, settings=LEXICAL)
@@ -38,6 +40,7 @@ def test_each_filled_leaf_is_counted_once(reference, prediction):
     assert result.explain().keys() >= reference.keys()
 
 
+@pytest.mark.slow
 @given(DOCUMENTS, DOCUMENTS)
 def test_the_preset_takes_any_json(reference, prediction):
     result = sted.evaluate(reference, prediction, preset="stickler", weight_hints=True)
@@ -148,6 +151,14 @@ def test_a_dict_is_read_as_its_model_would():
     assert sted.evaluate(either, Payment(Betrag=6, account=7)).correct
 
 
+def test_a_validator_runs_once_on_each_side():
+    class Price(BaseModel):
+        cents: Annotated[int, AfterValidator(lambda euros: 100 * euros)]
+
+    for reference in ([Price(cents=2)], RootModel[list[Price]]([Price(cents=2)])):
+        assert sted.evaluate(reference, '[{"cents": 2}]').correct
+
+
 def test_fields_set_by_hand():
     class Item(sted.StructuredModel):
         name: str = sted.ComparableField(LevenshteinComparator(), 0.9, clip_under_threshold=False)
@@ -176,6 +187,7 @@ def test_recall_with_fd():
     assert reference.compare_with(EXTRACTED, recall_with_fd=True)["recall"] == 7 / 8
 
 
+@pytest.mark.slow
 def test_one_spec_serves_several_threads():
     spec = sted.eval_for()
     with ThreadPoolExecutor(4) as pool:

@@ -35,6 +35,7 @@ def test_2_wrong_values_lower_recall():
     assert (result.precision, result.recall, result.f1) == approx((0.1, 0.1, 0.1))
 
 
+@pytest.mark.slow
 def test_3_field_tables_keep_every_row():
     rows = [changed(MOUSE, sku=f"S-{number}", quantity=number) for number in range(4)]
     wrong = changed(CABLE, sku="X-9", quantity=77)
@@ -44,6 +45,7 @@ def test_3_field_tables_keep_every_row():
 
 
 @pytest.mark.parametrize("change", [{"unit_price": 2999}, {"sku": "WM-101"}])
+@pytest.mark.slow
 def test_4_errors_in_rows_reach_the_headline(change):
     result = sted.evaluate(INVOICE, changed(INVOICE, line_items=[CABLE, changed(MOUSE, **change)]))
     assert (result.confusion_matrix["overall"]["fd"], result.f1) == (1, approx(13 / 14))
@@ -74,6 +76,7 @@ def test_4_errors_in_objects_reach_the_headline():
         ("value", Decimal, Decimal("1E+3"), Decimal(13)),
     ],
 )
+@pytest.mark.slow
 def test_5_wrong_values_do_not_match(case):
     result = one_field(*case)
     assert (result.counts.wrong, result.overall_score, result.f1) == (1, 0, 0)
@@ -194,6 +197,7 @@ def test_11_other_thresholds_and_misspelt_keys_are_refused():
         sted.StructuredModel.model_from_json(config)
 
 
+@pytest.mark.slow
 def test_12_overrides_order_keys_and_deep_scores():
     steps = {"steps": ["wash", "dry"]}, {"steps": ["dry", "wash"]}
     assert sted.evaluate(*steps).f1 == 1 > sted.evaluate(*steps, {"/steps": "ordered"}).f1
@@ -204,6 +208,7 @@ def test_12_overrides_order_keys_and_deep_scores():
     assert sted.evaluate(INVOICE, off).explain()["line_items.sku"]["score"] == 0.5
 
 
+@pytest.mark.slow
 def test_13_rows_that_agree_are_not_compared_with_the_others(capsys):
     rows = [{"sku": f"S-{number}", "price": number + 0.5} for number in range(2000)]
     spec = sted.eval_for()

@@ -169,6 +169,7 @@ def test_comparators(comparator, reference, prediction, similarity):
     assert comparator(reference, prediction) == approx(similarity)
 
 
+@pytest.mark.slow
 def test_the_semantic_comparator_ranks_by_meaning():
     semantic = c.SemanticComparator()
     assert semantic("a large car", "a big automobile") > 0.7 > semantic("a large car", "an apple")

@@ -155,6 +155,7 @@ def test_references_of_another_shape_are_named_as_the_cause(reference, output, s
         ([{"name": "pay", "arguments": {"n": 1}}], [{"name": "refund", "arguments": {"id": 2}}]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:every answer to every prompt is empty")
 def test_answers_that_are_wrong_are_not_blamed_on_the_references(reference, output):
     log = rows((reference, output), (reference, output)) * 2
     for measure in (sted.accuracy_by_group, sted.consistency_by_group):

@@ -51,12 +51,14 @@ def test_an_unreadable_reference_is_an_error_with_its_line(log):
         sted.consistency(path, settings=LEXICAL)
 
 
+@pytest.mark.slow
 def test_tau_bench_gives_its_published_pass_k(shared):
     report = sted.consistency(shared / "runs" / "tau_airline_gpt4o.jsonl", settings=LEXICAL)
     assert report.pass_k == pytest.approx({1: 0.420, 2: 0.273, 3: 0.220, 4: 0.200}, abs=5e-4)
     assert len(report.always_wrong) == 14
 
 
+@pytest.mark.slow
 def test_error_objects_in_real_runs(shared):
     reports = sted.consistency_by_group(shared / "runs" / "pm25_studies.jsonl", settings=LEXICAL)
     by_model = {report.by["model"]: report for report in reports}

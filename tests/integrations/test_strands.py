@@ -16,6 +16,8 @@ from sted.integrations.strands import (
 )
 from tests.accuracy.examples import OTHER_CARRIER, SHIPMENT, SHIPMENTS, Shipment, changed
 
+pytestmark = pytest.mark.slow
+
 RECORD = SHIPMENT.model_dump(mode="json")
 
 

@@ -17,7 +17,7 @@ from sted.logs.run import Run
 from sted.metric.align.engine import Engine
 from sted.metric.align.match import Match
 from sted.metric.align.tree import Node
-from sted.metric.declared.shapes import Shape
+from sted.metric.declared.shapes import Shape, is_model
 
 
 class Sides(NamedTuple):
@@ -72,7 +72,7 @@ def read_sides(run: Run, reading: Reading, shape: Shape | None, *, strict: bool)
     """
 
     def as_declared(plain: Any, given: Any) -> Any:
-        if shape is None or type(given) is shape.model:
+        if shape is None or _was_validated(given, shape):
             return plain
         # Coercion would hide the retyped values that strict is there to show.
         return conform(plain, shape, validates=not strict)
@@ -103,6 +103,13 @@ def grade_all(documents: Sequence[Sides], engine: Engine) -> list[Graded]:
         else:
             graded.append(Graded(reference, None, marker.all_missed(reference), prediction))
     return graded
+
+
+def _was_validated(given: Any, shape: Shape) -> bool:
+    """Whether `given` is made of the shape's own models, whose validators must not run twice."""
+    if type(given) is list and shape.item:
+        return all(_was_validated(item, shape.item) for item in given)
+    return is_model(type(given)) and shape.model in (None, type(given))
 
 
 def _trees(sides: Sides, engine: Engine) -> tuple[Node, Node, Node | InvalidOutput]:
