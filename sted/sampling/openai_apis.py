@@ -104,10 +104,10 @@ class _OpenAI(Provider):
     def _body(self, call: Call, **chosen: Any) -> dict[str, Any]:
         chosen |= {"temperature": call.temperature, "top_p": self.options.top_p}
         given = {name: value for name, value in chosen.items() if value is not None}
-        for name, value in self.options.extra.items():
-            merges = isinstance(value, dict) and isinstance(given.get(name), dict)
-            given[name] = given[name] | value if merges else value  # such as text.verbosity
-        return _NO_CUTS.get(self.backend.get("server", ""), {}) | given
+        extra = dict(self.options.extra)
+        if isinstance(extra.get("text"), dict):  # it holds the verbosity beside the schema
+            extra["text"] = given.get("text", {}) | extra["text"]
+        return _NO_CUTS.get(self.backend.get("server", ""), {}) | given | extra
 
 
 class OpenAIChat(_OpenAI):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sted.agreement.agents.actions import runs_of
 from sted.agreement.agents.matching import Matcher, classes
-from sted.agreement.agents.walks import Call, Calls, Move, Walk
+from sted.agreement.agents.walks import MOST_WALKS, Call, Calls, Move, Walk
 from sted.logs.run import ABSENT
 from sted.render import phrases
 from sted.render.data.agents import BranchData, Cause, Fork, SharedStep, Way
@@ -176,10 +176,19 @@ def _last_shared_tool(tracks: Sequence[Track], at: int, matcher: Matcher) -> str
 
 
 def _cause(parting: Parting) -> Cause:
-    told = [[_told(track, parting.at) for track in group] for group in parting.groups]
+    told = [_distinct(_told(track, parting.at) for track in group) for group in parting.groups]
     sides = itertools.combinations(told, 2)
     causes = {_between(*pair) for one, other in sides for pair in itertools.product(one, other)}
     return min(causes, key=_CAUSES.index)
+
+
+def _distinct(told: Iterable[Told]) -> list[Told]:
+    """At most `MOST_WALKS`, whatever their order, since each meets each of another group."""
+    known = {
+        repr((each.heard, [(call.rank, said) for call, said in each.results.items()])): each
+        for each in told
+    }
+    return [known[key] for key in sorted(known)[:MOST_WALKS]]
 
 
 def _told(track: Track, at: int) -> Told:

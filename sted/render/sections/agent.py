@@ -42,27 +42,25 @@ _BASES: dict[Basis, str] = {
     "name": "guessed from the name",
     "default": "as nothing says otherwise",
 }
+_NO_ACTION = "No run changed anything."
 _MOST_TOOLS = 12
 
 
-def headline(group: GroupData) -> Text | None:
-    """An agent's report in a sentence or two; None for other logs."""
+def headline(group: GroupData) -> list[str]:
+    """An agent's report in a sentence or two; none for other logs."""
     agent = group.get("agent")
     if not agent or agent["actions"] is None:
-        return None
+        return []
     if not agent["acted"]:
-        key, what = (
-            ("route", "take the same route")
-            if agent["answer"] is None
-            else ("answer", "give the same answer")
-        )
-        return ["No run changed anything. Two runs of a prompt ", *_how_often(agent, key, what)]
+        if agent["answer"] is None:
+            return [_how_often(agent, "route", "take the same route"), _NO_ACTION]
+        return [_how_often(agent, "answer", "give the same answer"), _NO_ACTION]
     what = "take the same actions" + ", by the tools' names alone," * agent["names_only"]
-    sentence: list[Text] = ["Two runs of a prompt ", *_how_often(agent, "actions", what)]
+    sentences = [_how_often(agent, "actions", what)]
     active = agent["actions_when_active"]
     if active is not None and active < agent["actions"] - 0.005:
-        sentence.append(f" Where either takes any, it is {phrases.percent(active)}.")
-    return sentence
+        sentences.append(f"Where either takes any, it is {phrases.percent(active)}.")
+    return sentences
 
 
 def levels(group: GroupData) -> list[Block]:
@@ -156,10 +154,10 @@ def _figures(agent: AgentData, meanings: dict[str, str], headers: list[str]) -> 
     return [Table(headers, rows)] if rows else []
 
 
-def _how_often(agent: AgentData, key: str, what: str) -> list[str]:
+def _how_often(agent: AgentData, key: str, what: str) -> str:
     share = _share(agent, key)
     value, bounds = Share(share.value, share.bounds).written()
-    return [f"{what} {value} of the time (95% interval: {bounds})."]
+    return f"Two runs of a prompt {what} {value} of the time (95% interval: {bounds})."
 
 
 def _remarks(agent: AgentData) -> list[Text]:
