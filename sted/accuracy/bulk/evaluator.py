@@ -65,10 +65,8 @@ class BulkStructuredModelEvaluator:
         self._file = None
         if individual_results_jsonl is not None:
             self._file = ResultsFile(individual_results_jsonl)
-            if (
-                self._signature_of(self._file.lines.values(), self._file.name)
-                != self._spec.signature
-            ):
+            stored = self._signature_of(self._file.lines.values(), self._file.name)
+            if stored != self._spec.signature:
                 self._lines = dict(self._file.lines)  # no replay could bring its figures back
 
     def __contains__(self, doc_id: object) -> bool:
