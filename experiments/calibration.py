@@ -5,17 +5,28 @@ comes out the same alone or with the rest.
 """
 
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import click
 import numpy as np
+import scipy.stats
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+import sted
 from sted.stats.arrays import Floats
 from sted.stats.changes import Change, drift, paired_change, paired_ratio_change
-from sted.stats.intervals import ALPHA, Interval, mean_interval, pair_mean_interval, ratio_interval
+from sted.stats.intervals import (
+    ALPHA,
+    Interval,
+    amount_interval,
+    mean_interval,
+    pair_mean_interval,
+    ratio_interval,
+)
+from sted.stats.labels import krippendorff_alpha
 from sted.stats.planning import Design, cheapest_design, variance_components
 
 Answers = NDArray[np.int64]
@@ -122,6 +133,16 @@ SIDES: dict[str, tuple[Draw, Draw | None, Callable[[int], int]]] = {
     "drift: a fifth flip, steady then 80 : 20": (_mostly(1), _mostly(0.8), lambda n: n // 5),
     "drift: all flip, 75 : 25": (_mostly(0.75), None, lambda n: n),
 }
+
+# How often each label is a prompt's own, and the chance that a run gives it and not any other.
+LABELS = {
+    "four labels, α 0.25": ((0.4, 0.3, 0.2, 0.1), 0.5),
+    "four labels, α 0.9": ((0.4, 0.3, 0.2, 0.1), 0.95),
+    "90 : 10, α 0.64": ((0.9, 0.1), 0.8),
+    "97 : 3, α 0.64": ((0.97, 0.03), 0.8),
+}
+# The spread of the logarithm of a prompt's tokens or time.
+AMOUNTS = {"within a factor of 2": 0.35, "within a factor of 7": 1.0}
 
 
 def _rng(*cell: object) -> Generator:
@@ -269,6 +290,87 @@ def planned_power(name: str, pilot: int, repeats: int) -> tuple[float, float]:
     return float(np.median(calls)), found / repeats
 
 
+def alpha_coverage(name: str, prompts: int, repeats: int) -> float:
+    """Returns how often the interval holds the true α, among the logs that have two labels."""
+    (shares, kept), rng = LABELS[name], _rng("alpha", name, prompts)
+    held = []
+    for _ in range(repeats):
+        own, other = (rng.choice(len(shares), (prompts, k), p=shares) for k in (1, 5))
+        runs = np.where(rng.random(other.shape) < kept, own, other).tolist()
+        kinds = Counter(frozenset(Counter((label,) for label in row).items()) for row in runs)
+        if alpha := krippendorff_alpha(([unit], times) for unit, times in kinds.items()):
+            held.append(_holds(alpha.interval, kept**2))
+    return float(np.mean(held))
+
+
+def amount_coverage(name: str, prompts: int, repeats: int) -> float:
+    """Returns how often `amount_interval` holds the mean of log-normal amounts."""
+    spread = AMOUNTS[name]
+    logs = _rng("amount", name, prompts).lognormal(0, spread, (repeats, prompts))
+    return sum(_holds(amount_interval(log), np.exp(spread**2 / 2)) for log in logs) / repeats
+
+
+def _voters(rng: Generator, prompts: int) -> Answers:
+    """Six runs of each prompt among three answers, of which 0 is right."""
+    chances = rng.dirichlet((1.2, 0.4, 0.2), prompts).cumsum(axis=1)
+    return (rng.random((prompts, 6, 1)) > chances[:, None, :2]).sum(axis=2)
+
+
+def _advice_truths() -> dict[str, float]:
+    """From a million prompts, by counting and without sted."""
+    runs = _voters(_rng("advice"), 1_000_000)
+    votes, of_five = (np.eye(3)[some].sum(axis=1) for some in (runs, runs[:, :5]))
+    winners = of_five == of_five.max(axis=1, keepdims=True)
+    vote, unanimous = np.mean(winners[:, 0] / winners.sum(axis=1)), votes.max(axis=1) == 6
+    flips = votes[:, 0] * votes[:, 1] / 15
+    return {
+        "unanimous": unanimous.mean(),
+        "modal_share": votes.max(axis=1).mean() / 6,
+        "entropy": scipy.stats.entropy(votes, axis=1).mean(),
+        "vote of 5": vote,
+        "its gain": vote - np.mean(runs == 0),
+        "pass@3": (runs[:, :3] == 0).any(axis=1).mean(),
+        "accuracy where all agree": np.mean(runs[unanimous, 0] == 0),
+        "a flip's share": flips.mean(),
+        "rewordings.across": np.mean(runs[:, 0] == runs[:, 3]),
+        "rewordings.gap": 0.0,
+    }
+
+
+def advice_coverage(prompts: int, repeats: int) -> dict[str, float]:
+    """Returns how often a report's intervals hold, and its tests of wordings stay quiet.
+
+    Each prompt has three wordings of two runs each, which make no difference.
+    """
+    truths, rng = _advice_truths(), _rng("advice", prompts)
+    held = defaultdict(list)
+    for _ in range(repeats):
+        rows = [
+            {"prompt_id": f"p{p}", "wording": f"w{at // 2}", "output": [str(x)], "expected": ["0"]}
+            for p, runs in enumerate(_voters(rng, prompts).tolist())
+            for at, x in enumerate(runs)
+        ]
+        report = sted.consistency(rows, settings=sted.Settings.lexical(), variant="wording")
+        assert report.coverage and report.vote_gain and report.rewordings
+        strictest, wordings = report.coverage.outputs[0], report.rewordings
+        flips = [flip for field in report.labels.values() for flip in field.flips]
+        intervals = report.intervals | {
+            "vote of 5": report.intervals["vote@5"],
+            "its gain": report.vote_gain.intervals["change"],
+            **{f"rewordings.{name}": bounds for name, bounds in wordings.intervals.items()},
+        }
+        for flip in flips:
+            if (flip.left, flip.right) == ("0", "1"):
+                intervals["a flip's share"] = flip.intervals["share"]
+        if strictest.agreeing == 6:
+            intervals["accuracy where all agree"] = strictest.intervals["accuracy"]
+        for name in truths.keys() & intervals.keys():
+            held[name].append(_holds(intervals[name], truths[name]))
+        held["no false gap"].append((wordings.p_value or 1) >= ALPHA)
+        held["no wording falsely apart"].append(wordings.apart is None)
+    return {name: float(np.mean(held[name])) for name in dict.fromkeys([*truths, *held])}
+
+
 def _table(head: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
     print("| " + " | ".join(head) + " |\n|---|" + "---:|" * (len(head) - 1))
     for row in rows:
@@ -353,6 +455,17 @@ def _plans() -> None:
     )
 
 
+def _advice() -> None:
+    sizes = [20, 100]
+    reports = [advice_coverage(n, 500) for n in sizes]
+    rows: list[list[str | float]] = [[name, *(x[name] for x in reports)] for name in reports[0]]
+    rows += [[name, *(alpha_coverage(name, n, 1000) for n in sizes)] for name in LABELS]
+    rows += [
+        [f"cost, {name}", *(amount_coverage(name, n, 4000) for n in sizes)] for name in AMOUNTS
+    ]
+    _table(["prompts", *map(str, sizes)], rows)
+
+
 TABLES = {
     "means": _means,
     "pairs": _pairs,
@@ -360,6 +473,7 @@ TABLES = {
     "changes": _changes,
     "drift": _drifts,
     "plans": _plans,
+    "advice": _advice,
 }
 
 

@@ -2,15 +2,15 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 
 from sted.agreement.dispatch import batches
-from sted.agreement.job import Job, read_prompt
-from sted.agreement.measure import Options, Progress, plan_job, warn_caller
+from sted.agreement.job import Job, read_prompt, surveyed
+from sted.agreement.measure import Options, Progress, plan_job
 from sted.agreement.pairs import Outcomes, all_pairs, panel
 from sted.errors import InputError
 from sted.logs.grouping import group_runs
@@ -20,15 +20,16 @@ from sted.metric.align.engine import Engine
 from sted.metric.comparison import signature_of
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
-from sted.notes import Note
+from sted.notes import Gravity, Note, at_least, warn_of
 from sted.render import phrases
 from sted.render.blocks import Block
 from sted.render.plan import plan_blocks
 from sted.render.shown import Shown
-from sted.stats.planning import FEWEST_PROMPTS, cheapest_design, variance_components
+from sted.stats.planning import FEWEST_PROMPTS, Components, cheapest_design, variance_components
 
 FORMAT_VERSION = 1
 _USUAL_MARGIN = 0.05
+_FEW_TROUBLED = 0.15
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -54,14 +55,15 @@ class Plan(Shown):
     by: dict[str, Any]
     pilot_agreement: float
     pilot_prompts: int
-    warnings: list[str]
+    warnings: list[Note]
     signature: str
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
+        warnings = list(map(str, self.warnings))
+        return {"format_version": FORMAT_VERSION, **dataclasses.asdict(self), "warnings": warnings}
 
     @staticmethod
-    def _blocks(data: Mapping[str, Any]) -> list[Block]:
+    def _blocks(data: Any) -> list[Block]:
         return plan_blocks(data)
 
 
@@ -87,17 +89,23 @@ def plan(
     job, log = plan_job(rules, settings, options)
     notes: list[Note] = []
     goal = {"margin": margin, "change": change, "power": power, "max_prompts": max_prompts}
-    result = plan_from(read_log(pilot, log, notes=notes), job, goal)
-    warn_caller(job, result.warnings, notes)
+    result = plan_from(read_log(pilot, log, notes=notes), job, goal, notes)
+    warn_of(result.warnings)
     return result
 
 
 def plan_from(
-    runs: Iterable[Run], job: Job, goal: dict[str, Any], progress: Progress = lambda _: None
+    runs: Iterable[Run],
+    job: Job,
+    goal: dict[str, Any],
+    notes: list[Note],
+    progress: Progress = lambda _: None,
 ) -> Plan:
     if goal["margin"] is None and goal["change"] is None:
         goal = goal | {"margin": _USUAL_MARGIN}
-    matrices, used = _same_matrices(runs, job, progress)
+    runs, job = surveyed(runs, job)
+    signature = signature_of(job.settings, job.rules)
+    matrices, used = _same_matrices(group_runs(runs, notes), job, progress)
     pilots = {by: variance_components((m, None) for m in each) for by, each in matrices.items()}
     designs = {by: cheapest_design(pilot, **goal) for by, pilot in pilots.items() if pilot}
     if not designs:
@@ -106,15 +114,8 @@ def plan_from(
     pilot, design = pilots[by], dataclasses.asdict(designs[by])
     assert pilot is not None
 
-    warnings = job.rules.warnings(used)
-    if len(designs) > 1:
-        warnings.append(f"of {len(designs)} groups, {phrases.group(dict(by))} needs the most calls")
-    if unpaired := len(pilots) - len(designs):
-        warnings.append(f"the plan leaves out {phrases.count(unpaired, 'group')} without repeats")
-    if pilot.prompts < FEWEST_PROMPTS or pilot.runs < 4:
-        warnings.append(f"a pilot below {FEWEST_PROMPTS} prompts of 4 runs gives a rough plan")
-    if pilot.mean in (0, 1):
-        warnings.append("the pilot shows no spread, so the plan may be too small")
+    cautions = [Note(each, Gravity.CAUTION) for each in _cautions(pilots, by, matrices[by])]
+    warnings = [*at_least(Gravity.CAUTION, notes), *job.rules.warnings(used), *cautions]
     design["alternatives"] = [
         {name: each[name] for name in ("prompts", "runs", "calls", "fits")}
         for each in design["alternatives"]
@@ -126,16 +127,38 @@ def plan_from(
         pilot_agreement=pilot.mean,
         pilot_prompts=pilot.prompts,
         warnings=warnings,
-        signature=signature_of(job.settings, job.rules),
+        signature=signature,
     )
 
 
+def _cautions(
+    pilots: Mapping[Group, Components | None], by: Group, matrices: list[np.ndarray]
+) -> Iterator[str]:
+    """About a plan for the group `by`, whose prompts have these matrices."""
+    pilot, paired = pilots[by], sum(map(bool, pilots.values()))
+    assert pilot is not None
+    if paired > 1:
+        yield f"of {paired} groups, {phrases.group(dict(by))} needs the most calls"
+    if unpaired := len(pilots) - paired:
+        yield f"the plan leaves out {phrases.count(unpaired, 'group')} without repeats"
+    if pilot.prompts < FEWEST_PROMPTS or pilot.runs < 4:
+        yield f"a pilot below {FEWEST_PROMPTS} prompts of 4 runs gives a rough plan"
+    troubled = sum(len(same) > 1 and not same.all() for same in matrices)
+    if pilot.mean in (0, 1):
+        yield "the pilot shows no spread, so the plan rests on how much it could have missed"
+    elif troubled <= _FEW_TROUBLED * pilot.prompts:
+        yield (
+            f"all the trouble is in {troubled:,} of the pilot's {pilot.prompts:,} prompts; the "
+            "plan allows for more such prompts, so a larger pilot may ask for fewer calls"
+        )
+
+
 def _same_matrices(
-    runs: Iterable[Run], job: Job, progress: Progress
+    prompts: Iterable[list[Run]], job: Job, progress: Progress
 ) -> tuple[dict[Group, list[np.ndarray]], set[str]]:
     """Which runs agree, for each prompt of each group; and the rules' patterns that matched."""
     matrices, used = defaultdict(list), set[str]()
-    for batch in batches(group_runs(runs), len):
+    for batch in batches(prompts, len):
         outcomes = Outcomes(Engine(job.settings, job.rules))
         forest = outcomes.engine.forest
         panels = [panel(read_prompt(each, job.reading, forest).trees) for each in batch]

@@ -6,7 +6,7 @@ import click
 
 from sted.cli.log_options import log_options, reading_options
 from sted.cli.metric_options import metric_options
-from sted.cli.output import Display, display_options, progress, telling
+from sted.cli.output import Display, display_options, progress, tell, telling
 from sted.notes import Note
 
 _FRACTION = click.FloatRange(0, 1, min_open=True)
@@ -41,5 +41,6 @@ def command(logs: tuple[str, ...], log: Any, display: Display, **given: Any) -> 
     notes: list[Note] = []
     runs = telling(read_log(list(logs), log, notes=notes), notes)
     with progress() as update:
-        plan = plan_from(runs, Job(**given), goal, update)
+        plan = plan_from(runs, Job(**given), goal, notes, update)
+    tell(notes)
     display.show(plan.to_dict(), plan_blocks)

@@ -1,17 +1,33 @@
 """A plan as text."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TypedDict
 
 from sted.render import phrases
-from sted.render.blocks import Block, Heading, Paragraph, Table
+from sted.render.blocks import Block, Caution, Heading, Paragraph, Table
 
 _SHOWN_RUNS = (2, 3, 5, 10, 20)
 
 
-def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
+class DesignData(TypedDict):
+    prompts: int
+    runs: int
+    calls: int
+    fits: bool
+
+
+class PlanData(DesignData):
+    alternatives: list[DesignData]
+    margin: float | None
+    change: float | None
+    power: float
+    pilot_agreement: float
+    pilot_prompts: int
+    warnings: list[str]
+
+
+def plan_blocks(plan: PlanData) -> list[Block]:
     """From `Plan.to_dict()`."""
-    goal, sides = f"measure agreement to within {plan['margin']}", ""
+    goal, sides = f"measure agreement to within {plan['margin']}, at least 9 times in 10", ""
     if plan["change"] is not None:
         goal = f"detect a change of {plan['change']:g} in agreement {plan['power']:.0%} of the time"
         sides = " on each side"
@@ -27,12 +43,12 @@ def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
     )
     designs = [plan, *(each for each in plan["alternatives"] if each["runs"] in _SHOWN_RUNS)]
     rows = [
-        [f"{each[name]:,}" for name in ("runs", "prompts", "calls")]
+        [f"{number:,}" for number in (each["runs"], each["prompts"], each["calls"])]
         for each in sorted(designs, key=lambda each: each["runs"])
     ]
     return [
         Heading(f"{title}: {phrases.count(plan['calls'], 'call')}"),
         Paragraph(f"{advice} {pilot}"),
-        *(Paragraph(f"Warning: {each}.") for each in plan["warnings"]),
+        *(Caution(each) for each in plan["warnings"]),
         Table([">runs", ">prompts", ">calls"], rows),
     ]

@@ -30,14 +30,20 @@ _WIDTH = 100
 _BARE = re.compile(r"[/\w][\w/*.-]*", re.ASCII)
 
 
-def next_step(group: GroupData) -> Text | None:
+def next_steps(group: GroupData) -> list[Block]:
     """The best suggestion in a sentence, for the first screen."""
     rules, mends = _worth_saying(group)
+    gain, step = group.get("vote_gain"), list[Text]()
     if rules:
-        some = phrases.count(len(rules), "rule")
-        level = phrases.percent(rules[-1]["agreement"])
-        return f"Next: {some} for harmless differences would make it about {level}; see the end."
-    return ["Next: ", _mend(mends[0])] if mends else None
+        some, level = phrases.count(len(rules), "rule"), phrases.percent(rules[-1]["agreement"])
+        step = [f"sted suggest LOG prints {some} for harmless noise, to reach about {level}."]
+    elif mends:
+        step = [_finding(mends[0])]
+    elif gain and gain["intervals"]["change"][0] > 0:
+        step = [
+            f"a vote of {gain['k']} runs would add {phrases.figure(gain['change'])} to accuracy."
+        ]
+    return [Paragraph(["Next: ", step])] if step else []
 
 
 def suggestions(group: GroupData) -> list[Block]:
@@ -56,7 +62,7 @@ def suggestions(group: GroupData) -> list[Block]:
     if lines_after:
         blocks.append(Lines(lines_after))
     if every:
-        blocks.append(OnPage([_table(every)]))
+        blocks.append(OnPage([_table(every)], "Every suggestion"))
     hint = (
         "A rule says that a difference doesn't matter; its figure counts the rules above it too. "
         "Only the prompt or the schema can mend the rest, which would give at most their figures."
@@ -168,10 +174,14 @@ def _figure(rule: SuggestionData) -> str:
     return "" if rule["agreement"] is None else plain([f"  # {name} ", _level(rule)])
 
 
-def _mend(mend: SuggestionData) -> Text:
+def _finding(mend: SuggestionData) -> Text:
     subject: Text = "" if mend["kind"] == "cut_off" else [FieldLink(mend["path"]), " "]
-    gain = [] if mend["agreement"] is None else [" Agreement could reach ", _level(mend), "."]
-    return [subject, mend["evidence"], ".", *gain]
+    return [subject, mend["evidence"], "."]
+
+
+def _mend(mend: SuggestionData) -> Text:
+    gain: Text = "" if mend["agreement"] is None else [" Agreement could reach ", _level(mend), "."]
+    return [_finding(mend), gain]
 
 
 def _level(suggestion: SuggestionData) -> Share:

@@ -43,7 +43,11 @@ def voting(group: GroupData) -> list[Block]:
         most = list(any_right)[-1]
         votes = [k for k in any_right if k in group["voting"]][1:]
         ks = list(dict.fromkeys([*votes[:1], *votes[-1:]])) or [most]
-        blocks += [*_gain(group), _by_k(group, ks), OnPage([_by_k(group, list(any_right))])]
+        blocks += [
+            *_gain(group),
+            _by_k(group, ks),
+            OnPage([_by_k(group, list(any_right))], "Every k"),
+        ]
     hint = (
         "A vote takes the answer that most of k runs give; ties fall by lot and invalid runs "
         "abstain. To answer only where enough runs agree trades prompts for accuracy."
