@@ -1,9 +1,12 @@
 """How runs spread over answers, what a vote buys, and when agreement can be trusted."""
 
+from collections.abc import Sequence
+
 from sted.render import phrases
 from sted.render.blocks import (
     Block,
     FieldLink,
+    GroupLink,
     OnPage,
     Paragraph,
     Section,
@@ -13,8 +16,11 @@ from sted.render.blocks import (
 )
 from sted.render.data.advice import CoverageData, ThresholdData
 from sted.render.data.consistency import GroupData
+from sted.render.names import group_names
 
 _FIELDS_IN_TEXT = 2
+_GROUPS_IN_TEXT = 12
+_TITLE = "What voting buys"
 
 
 def spread(group: GroupData) -> list[Block]:
@@ -52,7 +58,32 @@ def voting(group: GroupData) -> list[Block]:
         "A vote takes the answer that most of k runs give; ties fall by lot and invalid runs "
         "abstain. To answer only where enough runs agree trades prompts for accuracy."
     )
-    return [Section("What voting buys", [*blocks, *_trust(coverage)], hint=hint)]
+    return [Section(_TITLE, [*blocks, *_trust(coverage)], hint=hint)]
+
+
+def voting_by_group(groups: Sequence[GroupData]) -> list[Block]:
+    """Text has it only if a vote is surely better than one run in some group."""
+    rows: list[list[Text]] = []
+    helps = False
+    for group, name in zip(groups, group_names(groups)[1], strict=True):
+        if not (gain := group.get("vote_gain")) or not (coverage := group.get("coverage")):
+            continue
+        k, curve = str(gain["k"]), coverage["outputs"]
+        helps |= gain["intervals"]["change"][0] > 0
+        sure = [each for each in curve[:1] if each["agreeing"] == each["runs"]]
+        rows.append(
+            [
+                GroupLink(name),
+                Share(group["accuracy"]),
+                k,
+                Share(group["voting"][k], group["intervals"][f"vote@{k}"]),
+                Share(group.get("unanimous")),
+                _right(sure[0]) if sure else "",
+            ]
+        )
+    headers = ["group", ">one run is right", ">k", ">a vote of k is", ">all agree", ">right if so"]
+    section = Section(_TITLE, [Table(headers, rows, most=_GROUPS_IN_TEXT)])
+    return [section if helps else OnPage([section])] if rows else []
 
 
 def _gain(group: GroupData) -> list[Block]:
