@@ -186,7 +186,3 @@ def _ranked(reports: list[ConsistencyReport]) -> list[ConsistencyReport]:
         return 2 * idle > report.total_runs - report.n_outages, 1 if figure is None else -figure
 
     return sorted(reports, key=rank)
-
-
-def warn_caller(_: Job, *notes: Any) -> None:
-    warn_of(*([each for each in some if isinstance(each, Note)] for some in notes))
