@@ -74,14 +74,17 @@ def voting_by_group(groups: Sequence[GroupData]) -> list[Block]:
         rows.append(
             [
                 GroupLink(name),
-                Share(group["accuracy"]),
                 k,
+                Share(group["accuracy"]),
+                Share(group["pass_k"].get(k)),
+                Share(group["pass_at_k"].get(k)),
                 Share(group["voting"][k], group["intervals"][f"vote@{k}"]),
                 Share(group.get("unanimous")),
-                _right(sure[0]) if sure else "",
+                Share(sure[0]["accuracy"] if sure else None),
             ]
         )
-    headers = ["group", ">one run is right", ">k", ">a vote of k is", ">all agree", ">right if so"]
+    headers = ["group", ">k", ">one right", ">all k", ">any of k", ">their vote"]
+    headers += [">all agree", ">right if so"]
     section = Section(_TITLE, [Table(headers, rows, most=_GROUPS_IN_TEXT)])
     return [section if helps else OnPage([section])] if rows else []
 

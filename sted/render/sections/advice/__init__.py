@@ -1,0 +1,1 @@
+"""The sections that say what to change, and what it buys."""
