@@ -204,7 +204,9 @@ def _graded_group(report: Any, at: int | None) -> tuple[GradedGroup, str]:
 
 
 def _chosen(every: Sequence[Group], at: int | None, figure: str) -> tuple[Group, str]:
-    at = selections.weakest(every, figure) if at is None else at
+    if at is None:
+        to_blame = [each for each in every if each["fields"]] or every
+        at = every.index(to_blame[selections.weakest(to_blame, figure)])
     if at not in range(-len(every), len(every)):
         raise InputError(f"group is a position from 0 to {len(every) - 1}, not {at!r}")
     return every[at], group_names([every[at]])[0]

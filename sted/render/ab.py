@@ -6,9 +6,6 @@ from sted.render.data.ab import ABData
 from sted.render.names import group_names, prompt_links
 from sted.render.outline import Outline, one_in_order
 from sted.render.sections import changes
-from sted.render.sections.changes import figure_name
-
-__all__ = ["ab_blocks", "figure_name", "outline", "sides"]
 
 
 def ab_blocks(report: ABData) -> list[Block]:

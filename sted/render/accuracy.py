@@ -4,18 +4,16 @@ from sted.render import phrases
 from sted.render.blocks import Block, FieldLink, Heading, Lines, Share, Table, Text, listed
 from sted.render.data.accuracy import OUTCOMES, AccuracyData, BulkData, GradedGroup
 from sted.render.names import group_names
-from sted.render.outline import Outline, Overview, many_in_order, one_in_order
+from sted.render.outline import Outline, Overview, groups_in_order
 from sted.render.sections import accuracy
 from sted.render.selections import weakest
 
 
 def accuracy_blocks(report: AccuracyData) -> list[Block]:
     """From what `sted accuracy --json` prints."""
-    groups, warnings = report["groups"], report.get("warnings", [])
-    if len(groups) == 1:
-        return one_in_order(group_names(groups)[0], outline(groups[0]), warnings)
     compared = overview(report)
-    return many_in_order(compared, outline(groups[compared.weakest]), warnings)
+    first = outline(report["groups"][compared.weakest])
+    return groups_in_order(compared, first, report.get("warnings", []))
 
 
 def outline(group: GradedGroup) -> Outline:
@@ -43,10 +41,6 @@ def overview(report: AccuracyData) -> Overview:
         sections=accuracy.ranking(groups, names),
         weakest=weakest(groups, "f1"),
     )
-
-
-def ranking(groups: list[GradedGroup]) -> Block:
-    return overview({"groups": groups}).sections[0]
 
 
 def bulk_blocks(result: BulkData) -> list[Block]:

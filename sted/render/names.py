@@ -12,6 +12,7 @@ from sted.render.blocks import PromptLink
 from sted.render.data.common import By
 from sted.render.data.consistency import PromptData
 
+BLANK = "(blank)"
 _DIGEST = re.compile(r" #[0-9a-f]{12}$")  # ends the id of a long prompt that has no other
 _LABEL, _CAPTION = 48, 110  # characters
 _SHORT_PREAMBLE = 20
@@ -74,7 +75,7 @@ def labels(texts: Sequence[str], most: int = _LABEL) -> list[str]:
                     starts[at] += shift
         if not moved:
             found = {at: label for label, places in alike.items() for at in places}
-            return numbered(found[at] for at in range(len(texts)))
+            return numbered(found[at] or BLANK for at in range(len(texts)))
 
 
 def _preamble(texts: Sequence[str]) -> int:

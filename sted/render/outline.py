@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sted.render.blocks import Block, Caution, Heading, Lines, Text
+from sted.render.blocks import Block, Caution, Heading, Lines, Table, Text
+from sted.render.blocks.parts import printed
 
-_FIRST_SCREEN = 10  # groups and warnings that leave room for the next step below them
+_FIRST_SCREEN = (
+    12  # about as many lines of groups and warnings leave room for the next step below them
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +21,9 @@ class Outline:
         finding: Sentences, the headline first.
         what, where: What is wrong, and in which fields, steps and prompts.
         worst: The first few of what a page lists whole, for text.
-        next_steps: What to do, in a few lines; `options` has what else might help.
+        next_steps: What to do, in a few lines, which text has below the finding.
+        suggestions: What to do at more length, which text ends with.
+        options: What else might help.
     """
 
     size: str
@@ -28,12 +33,13 @@ class Outline:
     where: Sequence[Block]
     worst: Sequence[Block] = ()
     next_steps: Sequence[Block]
+    suggestions: Sequence[Block] = ()
     options: Sequence[Block] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Overview:
-    """Several groups compared.
+    """A report's groups compared, if it has several.
 
     Attributes:
         names: Each group's, in the report's order; `shared` is what they have in common.
@@ -82,24 +88,22 @@ def one_in_order(name: str, outline: Outline, warnings: Sequence[str] = ()) -> l
     ]
 
 
-def many_in_order(overview: Overview, weakest: Outline, warnings: Sequence[str]) -> list[Block]:
+def groups_in_order(overview: Overview, weakest: Outline, warnings: Sequence[str]) -> list[Block]:
     """The groups compared, and the weakest in detail."""
+    if len(overview.names) == 1:
+        return one_in_order(overview.shared, weakest, warnings)
     about_groups = [each for each in overview.cautions() if each.text not in warnings]
     compared = [*overview.sections, *about_groups]
     name = overview.names[overview.weakest]
-    opening = [Heading(titled(name, weakest.size)), Lines(weakest.finding), *weakest.next_steps]
-    if len(overview.names) + len(about_groups) <= _FIRST_SCREEN:
+    title = f"{titled(name, weakest.size)} (--html details every group)"
+    opening = [Heading(title), Lines(weakest.finding), *weakest.next_steps]
+    rows = sum(len(each.rows) if isinstance(each, Table) else 2 for each in printed(compared))
+    if rows <= _FIRST_SCREEN:
         body = [*compared, *opening, *_details(weakest)]
     else:
-        body = [*opening, *_details(weakest), *compared]
-    return [
-        Heading(overview.subject()),
-        Lines(overview.finding),
-        *cautions(warnings),
-        *body,
-        Lines(["--html and --json have the details of every group."]),
-    ]
+        body = [*opening, *compared, Lines([f"More on {name}:"]), *_details(weakest)]
+    return [Heading(overview.subject()), Lines(overview.finding), *cautions(warnings), *body]
 
 
 def _details(outline: Outline) -> list[Block]:
-    return [*outline.what, *outline.where, *outline.worst, *outline.options]
+    return [*outline.what, *outline.where, *outline.worst, *outline.options, *outline.suggestions]

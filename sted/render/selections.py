@@ -1,22 +1,22 @@
 """What of a report goes into a picture, so that the page and the plots show the same."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 from sted.render import phrases
 from sted.render.data.accuracy import GradedGroup
 from sted.render.data.common import Bounds
 from sted.render.data.consistency import GroupData, PromptData
-from sted.render.names import group_names, labels, prompt_links
+from sted.render.names import labels, prompt_links
 from sted.render.phrases import some_of
-
-__all__ = ["group_names", "prompt_links"]
 
 AnyGroup = GroupData | GradedGroup
 Item = TypeVar("Item")
 
 MOST_RANKED = 200
+_CURVES = {"pass^": "pass_k", "pass@": "pass_at_k", "vote@": "voting"}
 _MOST_ROWS, _MOST_COLUMNS = 15, 10  # of a heat map
 
 
@@ -40,8 +40,9 @@ class HeatMap(NamedTuple):
 
 def figure_of(group: AnyGroup, name: str) -> float | None:
     """A figure by its name in `intervals`, or in an agent's."""
-    if name.startswith("pass^"):
-        return cast(GroupData, group)["pass_k"].get(name.removeprefix("pass^"))
+    for sign, key in _CURVES.items():
+        if name.startswith(sign):
+            return _holder(group, key).get(key, {}).get(name.removeprefix(sign))
     return _holder(group, name).get(name)
 
 
@@ -63,8 +64,8 @@ def _agent(group: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def weakest(groups: Sequence[AnyGroup], figure: str) -> int:
-    """The position of the group to look at first: the lowest that has fields to blame."""
-    levels = [(not each["fields"], figure_of(each, figure) or 0) for each in groups]
+    """The position of the group to look at first: the lowest that can be measured."""
+    levels = [math.inf if (x := figure_of(each, figure)) is None else x for each in groups]
     return levels.index(min(levels))
 
 

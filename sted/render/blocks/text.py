@@ -55,8 +55,8 @@ def to_text(blocks: Sequence[Block], *, width: int = 100, colour: bool = False) 
 
 
 def _close_together(above: Printed, below: Printed) -> bool:
-    warnings = isinstance(above, Caution) and isinstance(below, Caution)
-    return warnings or isinstance(above, Heading) or isinstance(below, Code)
+    alike = type(above) is type(below) and isinstance(above, Caution | Paragraph)
+    return alike or isinstance(above, Heading) or isinstance(below, Code)
 
 
 def _print(screen: "rich.console.Console", block: Printed) -> None:

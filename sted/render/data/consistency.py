@@ -4,6 +4,7 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from sted.render.data.advice import GroupAdvice, PromptAdvice
 from sted.render.data.agents import GroupAgent, PromptAgent
 from sted.render.data.common import Bounds, By, DifferenceData, Json, MistakeData, Side
 
@@ -51,7 +52,7 @@ class RunData(TypedDict):
     text: str | None
 
 
-class PromptData(PromptAgent):
+class PromptData(PromptAgent, PromptAdvice):
     prompt_id: str
     prompt: str
     n_runs: int
@@ -75,7 +76,7 @@ class PromptData(PromptAgent):
     runs: NotRequired[list[RunData]]
 
 
-class GroupData(GroupAgent):
+class GroupData(GroupAgent, GroupAdvice):
     by: By
     agreement: float | None
     exact_agreement: float | None

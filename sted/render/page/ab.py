@@ -126,6 +126,6 @@ def _side(title: str, prompt: PromptData, writer: Writer) -> Content:
     panels = answers.answer_panels(prompt, _MOST_ANSWERS, inner) if prompt["n_answers"] > 1 else []
     content = [
         answers.limits(prompt, _MOST_ANSWERS),
-        answers.side_by_side([*panels, *answers.failure_panels(prompt, inner)]),
+        answers.side_by_side([*panels, *answers.failure_panels(prompt, _MOST_ANSWERS, inner)]),
     ]
     return [writer.heading(f"{title}: all its runs"), content] if any(content) else None

@@ -7,10 +7,9 @@ from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, tag
 from sted.render.data.accuracy import OUTCOMES, AccuracyData, GradedGroup, OutputData, n_mistakes
 from sted.render.data.common import MistakeData
-from sted.render.names import group_names, labels
+from sted.render.names import labels
 from sted.render.page.answers import failure, panel, side_by_side
-from sted.render.page.charts import temperature_section
-from sted.render.page.layout import Origin, View, page_of_many, page_of_one
+from sted.render.page.layout import View, page_of_groups
 from sted.render.page.listing import Listing, Row
 from sted.render.page.values import against, value_html
 from sted.render.sections.differences import why
@@ -18,17 +17,10 @@ from sted.render.selections import documents_by_fields
 
 
 def accuracy_page(report: AccuracyData) -> str:
-    groups = report["groups"]
-    origin = Origin(
-        kind="accuracy",
-        warnings=report.get("warnings", []),
-        notes=report.get("notes", []),
-        signature=groups[0]["signature"],
+    groups, figures = report["groups"], {"f1": "F1", "precision": "precision", "recall": "recall"}
+    return page_of_groups(
+        "accuracy", report, overview(report), figures, lambda at: _view(groups[at])
     )
-    if len(groups) == 1:
-        return page_of_one(origin, group_names(groups)[0], _view(groups[0]))
-    charts = temperature_section(groups, {"f1": "F1", "precision": "precision", "recall": "recall"})
-    return page_of_many(origin, overview(report), charts, lambda at: _view(groups[at]))
 
 
 def _view(group: GradedGroup) -> View:

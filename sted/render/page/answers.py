@@ -15,7 +15,7 @@ from sted.render.phrases import count
 from sted.render.sections.differences import instead
 
 _MOST_BYTES = 400_000  # of one prompt's answers
-_MOST_FAILURES, _MOST_MISTAKES, _MOST_NUMBERS, _MOST_FIELDS = 6, 4, 24, 20
+_MOST_MISTAKES, _MOST_NUMBERS, _MOST_FIELDS = 4, 24, 20
 _SHORT_PROMPT, _LONGEST_PROMPT = 600, 6000
 _SIGNS = {
     "fact": "a fact differs",
@@ -126,22 +126,21 @@ def consensus_panels(prompt: PromptData, writer: Writer) -> list[Html]:
     return [panel("Consensus", "voted field by field", voted, writer=writer)]
 
 
-def failure_panels(prompt: PromptData, writer: Writer) -> list[Html]:
-    """The runs without an answer; those that failed alike share a panel."""
+def failure_panels(prompt: PromptData, most: int, writer: Writer) -> list[Html]:
+    return [
+        panel(title, _given_by(runs, prompt), failure(reason, text), writer=writer)
+        for (title, reason, text), runs in list(_failures(prompt).items())[:most]
+    ]
+
+
+def _failures(prompt: PromptData) -> dict[tuple[str, str, str | None], list[int]]:
+    """The runs without an answer, by how they failed: a title, the reason and the reply."""
     alike = defaultdict(list)
     for at, run in enumerate(prompt.get("runs", [])):
         if run["invalid"]:
             title = "Outage" if run["outage"] else f"Invalid: {run['invalid']}"
             alike[title, run["reason"] or "", run["text"]].append(at)
-    return [
-        panel(
-            title,
-            _given_by(runs, prompt),
-            failure(reason, text),
-            writer=writer,
-        )
-        for (title, reason, text), runs in list(alike.items())[:_MOST_FAILURES]
-    ]
+    return alike
 
 
 def failure(reason: str, text: str | None) -> Content:
@@ -151,7 +150,7 @@ def failure(reason: str, text: str | None) -> Content:
     ]
 
 
-def limits(prompt: PromptData, most_answers: int) -> Content:
+def limits(prompt: PromptData, most: int) -> Content:
     """What the panels don't show."""
     said = []
     if prompt["invalid"] and not prompt.get("runs"):
@@ -163,8 +162,10 @@ def limits(prompt: PromptData, most_answers: int) -> Content:
         said.append("With so many distinct runs, only identical ones form one answer.")
     if prompt["n_answers"] and not prompt["answers"]:
         said.append("To bound memory, the report didn't keep this prompt's answers.")
-    elif prompt["n_answers"] > most_answers:
-        said.append(f"Shown: the {most_answers} most common of {prompt['n_answers']:,} answers.")
+    elif prompt["n_answers"] > most:
+        said.append(f"Shown: the {most} most common of {prompt['n_answers']:,} answers.")
+    if (ways := len(_failures(prompt))) > most:
+        said.append(f"Shown: the first {most} of {ways:,} ways in which runs failed.")
     return [tag("p.warning", each) for each in said]
 
 

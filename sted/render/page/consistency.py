@@ -8,10 +8,9 @@ from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, tag
 from sted.render.consistency import outline, overview
 from sted.render.data.consistency import ConsistencyData, GroupData, PromptData
-from sted.render.names import group_names, prompt_captions, prompt_links
+from sted.render.names import prompt_captions, prompt_links
 from sted.render.page import answers
-from sted.render.page.charts import temperature_section
-from sted.render.page.layout import Origin, View, page_of_many, page_of_one
+from sted.render.page.layout import View, page_of_groups
 from sted.render.page.listing import Listing, Row
 from sted.render.sections.agent_parting import parting
 from sted.render.sections.blame import answer_counts
@@ -22,19 +21,10 @@ _MOST_ANSWERS = 11
 
 
 def consistency_page(report: ConsistencyData) -> str:
-    groups = report["groups"]
-    origin = Origin(
-        kind="consistency",
-        warnings=report.get("warnings", []),
-        notes=report.get("notes", []),
-        signature=groups[0]["signature"],
-    )
-    if len(groups) == 1:
-        return page_of_one(origin, group_names(groups)[0], _view(groups[0]))
-    first = ranking_figure(groups)
+    groups, first = report["groups"], ranking_figure(report["groups"])
     figures = {first: first, "mean_validity": "validity", "accuracy": "accuracy"}
-    charts = temperature_section(groups, figures)
-    return page_of_many(origin, overview(report), charts, lambda at: _view(groups[at]))
+    compared = overview(report)
+    return page_of_groups("consistency", report, compared, figures, lambda at: _view(groups[at]))
 
 
 def _view(group: GroupData) -> View:
@@ -83,7 +73,7 @@ def _detail(prompt: PromptData, label: str, titles: Sequence[str], writer: Write
     panels = [
         *answers.reference_panels(prompt, writer),
         *answers.answer_panels(prompt, _MOST_ANSWERS, writer),
-        *answers.failure_panels(prompt, writer),
+        *answers.failure_panels(prompt, _MOST_ANSWERS, writer),
         *answers.consensus_panels(prompt, writer),
     ]
     outputs = [

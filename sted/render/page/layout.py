@@ -1,6 +1,6 @@
 """The page's order: the finding, the groups compared, then what is wrong, where, and what to do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -9,7 +9,10 @@ from sted.render.blocks import Block, Caution, FieldLink, GroupLink, OnPage, Tex
 from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, Html, join, tag
 from sted.render.blocks.parts import Link
+from sted.render.data.accuracy import AccuracyData
+from sted.render.data.consistency import ConsistencyData
 from sted.render.outline import Outline, Overview, cautions, titled
+from sted.render.page.charts import temperature_section
 from sted.render.page.document import document
 from sted.render.page.heat import heat_section
 from sted.render.page.listing import Listing, fill
@@ -50,10 +53,28 @@ def page_of_one(origin: Origin, name: str, view: View) -> str:
     return _page(origin, subject, [header, tag("div", _menu(view, None), group)])
 
 
-def page_of_many(
+def page_of_groups(
+    kind: str,
+    report: ConsistencyData | AccuracyData,
+    overview: Overview,
+    figures: Mapping[str, str],
+    view_of: Callable[[int], View],
+) -> str:
+    """`figures` names those to draw against temperature, and `view_of` takes a group's position."""
+    origin = Origin(
+        kind=kind,
+        warnings=report.get("warnings", []),
+        notes=report.get("notes", []),
+        signature=report["groups"][0]["signature"],
+    )
+    if len(overview.names) == 1:
+        return page_of_one(origin, overview.shared, view_of(0))
+    return _page_of_many(origin, overview, temperature_section(report["groups"], figures), view_of)
+
+
+def _page_of_many(
     origin: Origin, overview: Overview, charts: Html | None, view_of: Callable[[int], View]
 ) -> str:
-    """`view_of` takes a group's position."""
     ranks = {*both_ends(range(len(overview.names)), _MOST_IN_DETAIL), overview.weakest}
     views = {overview.names[at]: view_of(at) for at in sorted(ranks)}
     first = overview.names[overview.weakest]
@@ -146,7 +167,10 @@ def _parts(view: View, writer: Writer) -> Html:
     parts: dict[str, tuple[str, Html]] = {
         "what": ("What is wrong", inner.blocks(outline.what)),
         "where": ("Where", join([inner.blocks(outline.where), heat_section(view.heat, inner)])),
-        "next": ("What to do", inner.blocks([*outline.next_steps, *outline.options])),
+        "next": (
+            "What to do",
+            inner.blocks([*outline.next_steps, *outline.suggestions, *outline.options]),
+        ),
     }
     return join(
         tag("section.part", writer.heading(title), content, data_part=part)

@@ -10,7 +10,7 @@ from sted.render import phrases
 from sted.render.blocks import Table, Text, visible
 from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, Html, join, tag
-from sted.render.names import numbered
+from sted.render.names import BLANK, numbered
 
 _ROWS_SHARE = 0.6  # of the room; the evidence gets the rest
 _ROWS_AT_FIRST = 25
@@ -57,7 +57,7 @@ class Listing:
     @cached_property
     def row_keys(self) -> list[str]:
         """What names each item in an address."""
-        return numbered(visible(phrases.cut(each, 200)) for each in self.ids)
+        return numbered(visible(phrases.cut(each, 200)) or BLANK for each in self.ids)
 
     @cached_property
     def keys(self) -> dict[str, str]:

@@ -15,6 +15,7 @@ const groups = $$(".group");
 const firstGroup = groups[picker?.selectedIndex ?? 0];
 const listings = new Map(groups.map((group) => [group, listingOf($(".listing", group))]));
 const leftFrom = new Map(); // by address, what had the focus when the reader went on
+let shownRow; // kept as the reader left it, for Back to return to
 
 // Addresses.
 
@@ -173,9 +174,9 @@ function sorted(rows, column, numeric, direction) {
 function show(row, found, root) {
   const absent = $(":scope > .warning", root)?.cloneNode(true) ?? "This report has no such name.";
   $("#name").textContent = row?.link.textContent || here().prompt;
-  if (dialog.shown !== row || !row) {
+  if (shownRow !== row || !row) {
     $("#detail").replaceChildren(row?.detail?.content.cloneNode(true) ?? absent);
-    dialog.shown = row;
+    shownRow = row;
     dialog.scrollTop = 0;
   }
   for (const [button, step] of [[$("#previous"), -1], [$("#next"), 1]]) {

@@ -8,6 +8,7 @@ from sted.render.blocks import (
     FieldLink,
     Lines,
     OnPage,
+    Paragraph,
     PromptLink,
     Section,
     Share,
@@ -62,18 +63,12 @@ def prompts(group: GroupData, links: Links) -> list[Block]:
     ]
     if len(group["per_prompt"]) == 1:
         return [each for prompt in unsteady for each in _two_answers(prompt)]
-    rows: list[list[Text]] = [
-        [
-            links[each["prompt_id"]],
-            percent(each["agreement"]),
-            answer_counts(each),
-            phrases.shorten(", ".join(map(phrases.path, each["fields"])), 40),
-        ]
+    worst = [
+        [links[each["prompt_id"]], f" ({percent(each['agreement'])})"]
         for each in unsteady[:_PROMPTS_IN_TEXT]
     ]
-    title = f"Least consistent prompts ({len(unsteady):,} of {group['n_prompts']:,} vary or fail)"
-    table = Table(["prompt", ">agreement", "runs by answer", "differs in"], rows)
-    return [Section(title, [table])] if rows else []
+    some = f"{len(unsteady):,} of {count(group['n_prompts'], 'prompt')} vary or fail"
+    return [Paragraph([f"{some}. Least consistent: ", listed(worst), "."])] if worst else []
 
 
 def _two_answers(prompt: PromptData) -> list[Block]:

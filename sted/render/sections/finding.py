@@ -20,8 +20,11 @@ _ALIKE = {
 
 def finding(group: GroupData) -> list[Text]:
     """The headline, then whatever qualifies it."""
-    of_agent = agent.headline(group)
-    opening = [of_agent] if of_agent else [_agreement(group), _cause(group), _doubt(group)]
+    opening: Sequence[Text] = agent.headline(group) or [
+        _agreement(group),
+        _cause(group),
+        _doubt(group),
+    ]
     return [each for each in (*opening, _rightness(group), outages([group])) if each]
 
 
