@@ -1,6 +1,7 @@
 """Small logs whose figures can be checked by hand."""
 
 import json
+import uuid
 
 from click.testing import CliRunner
 
@@ -58,6 +59,37 @@ def varied():
 def with_outage():
     limited = {"prompt_id": "steady", "output": None, "error": "HTTP 429: Too Many Requests"}
     return [*varied(), limited]
+
+
+def agent_runs():
+    """Three runs look an order up; two then refund it and pass, and one cancels it and fails."""
+
+    def calls(*names):
+        return [{"type": "tool_use", "name": each, "input": {"order": "A1"}} for each in names]
+
+    return [
+        {"prompt_id": "order", "output": calls("get_order", action), "reward": reward}
+        for action, reward in (("refund", 1), ("cancel", 0), ("refund", 1))
+    ]
+
+
+def with_ids():
+    """Each run has an id of its own, and a label that mostly stays."""
+    return [
+        {
+            "prompt_id": f"p{prompt}",
+            "model": model,
+            "latency_s": len(model),
+            "reward": int(run > 0 or prompt % 2),
+            "output": {
+                "request_id": str(uuid.UUID(int=hash((prompt, run, len(model))) % 2**64)),
+                "queue": ("billing", "sales", "legal")[(prompt + (run + prompt % 2 == 0)) % 3],
+            },
+        }
+        for model in ("quick", "leisurely")
+        for prompt in range(12)
+        for run in range(5)
+    ]
 
 
 def hostile():

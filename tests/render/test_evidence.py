@@ -10,12 +10,14 @@ from tests.render.samples import (
     HOSTILE,
     LEXICAL,
     accuracy,
+    agent_runs,
     drifted,
     hostile,
     measured,
     rows,
     saved,
     varied,
+    with_ids,
     with_outage,
 )
 
@@ -97,10 +99,30 @@ def test_tool_calls_are_shown_as_they_were_compared(view):
 
     first = [call("weather", "Rome"), call("book", "Rome")]
     page = view(measured({"p": [first, first, [call("weather", "Oslo")]]}).to_html(), "#prompt=p")
-    page.run("document.querySelectorAll('dialog details').forEach(e => e.open = true)")
+    page.click("dialog summary", "Their whole outputs, side by side")
     assert page.texts(f"{panel(2)} .fact > code") == ['"city": "Oslo"']
     assert page.text(f"{panel(2)} .absent > code").startswith('{"name": "book"')
     assert "function" not in page.text(".outputs")
+
+
+def test_an_agents_runs_are_steps_that_part_into_branches(view):
+    page = view(measured(agent_runs()).to_html())
+    assert page.text("h1").startswith("Two runs of a prompt take the same actions 33%")
+    page.open("order")
+    assert "they part at step 1" in page.text("dialog .tree > ol")
+    assert page.texts("dialog .tree > ul > li > p") == ["runs 0, 2 (passed)", "run 1 (failed)"]
+    assert page.texts("dialog .tree .quiet") == ['get_order(order="A1")']
+    assert page.texts("dialog .tree b") == ['refund(order="A1")', 'cancel(order="A1")']
+    passed, failed = (each.rect for each in page.all("dialog .tree > ul > li"))
+    assert passed["y"] == failed["y"] and not page.all(".outputs")
+
+
+def test_the_advice_stands_under_the_question_that_it_answers(view):
+    page = view(sted.consistency_by_group(with_ids(), settings=LEXICAL).to_html())
+    assert "What it costs" in page.texts("[data-part=groups] h2")
+    assert "Labels that flip" in page.texts("[data-part=where] h4")
+    assert page.texts("[data-part=next] h4") == ["What to change", "What voting buys"]
+    assert "/request_id: ignore" in page.text("[data-part=next] pre")
 
 
 def test_the_consensus_shows_each_fields_support(view):

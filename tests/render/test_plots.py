@@ -8,7 +8,7 @@ import pytest
 
 import sted
 from sted import plots
-from tests.render.samples import HOSTILE, LEXICAL, accuracy, drifted, measured, rows
+from tests.render.samples import HOSTILE, LEXICAL, accuracy, agent_runs, drifted, measured, rows
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,13 @@ def test_temperature_from_saved_data(reports):
     assert spans(figure, 1) == [each.intervals["pass^4"] for each in reports]
 
 
+def test_a_vote_and_an_agents_actions_are_figures_too(reports):
+    votes = [line.get_xdata()[0] for line in plots.groups(reports, "vote@3").axes[0].lines]
+    assert votes == [each.voting[3] for each in reports]
+    (line,) = plots.groups(measured(agent_runs()), "actions").axes[0].lines
+    assert line.get_xdata()[0] == pytest.approx(1 / 3)
+
+
 def test_the_weakest_group_is_drawn_unless_another_is_named(reports):
     figure = plots.heat_map(reports)
     assert labels(figure) == ["p2", "p1"]
@@ -65,6 +72,7 @@ def test_changes():
     assert spans(figure, 0) == [each.interval for each in report.changes.values()]
 
 
+@pytest.mark.slow
 def test_any_text_can_be_drawn_and_the_users_settings_stay():
     before = matplotlib.rcParams.copy()
     report = measured({text: [{text: 1}, {text: 2}] for text in HOSTILE})
@@ -76,6 +84,7 @@ def test_any_text_can_be_drawn_and_the_users_settings_stay():
     assert all(matplotlib.rcParams[key] == before[key] for key in before if key != "backend")
 
 
+@pytest.mark.slow
 def test_pyplot_is_not_loaded_and_a_notebook_still_gets_a_picture(reports):
     script = """if True:
         import json, sys

@@ -4,7 +4,17 @@ import pytest
 
 import sted
 from sted import to_html
-from tests.render.samples import LEXICAL, accuracy, drifted, measured, rows, saved, with_outage
+from tests.render.samples import (
+    LEXICAL,
+    accuracy,
+    agent_runs,
+    drifted,
+    measured,
+    rows,
+    saved,
+    with_ids,
+    with_outage,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -40,21 +50,30 @@ def pages(tmp_path_factory):
         "one": to_html(saved("consistency", folder, with_outage())),
         "groups": sted.consistency_by_group(long, settings=LEXICAL).to_html(),
         "accuracy": to_html(accuracy(folder, long)),
+        "agent": measured(
+            [*agent_runs(), *(x | {"prompt_id": "b"} for x in agent_runs())]
+        ).to_html(),
+        "advice": sted.consistency_by_group(with_ids(), settings=LEXICAL).to_html(),
         "ab": drifted().to_html(),
     }
 
 
-@pytest.mark.parametrize("kind", ["one", "groups", "accuracy", "ab"])
-@pytest.mark.parametrize(("width", "scheme"), [(1240, "light"), (900, "dark"), (360, "dark")])
-def test_it_is_accessible_and_nothing_is_out_of_sight(view, pages, kind, width, scheme):
+@pytest.mark.parametrize("kind", ["one", "groups", "accuracy", "agent", "advice", "ab"])
+def test_it_is_accessible_and_nothing_is_out_of_sight(view, pages, kind):
     page = view(pages[kind])
+    for width, scheme in ((1240, "light"), (830, "dark"), (360, "light")):
+        check(page, width, scheme)
+    page.open(page.names()[1])
+    for width, scheme in ((1240, "light"), (360, "dark")):
+        check(page, width, scheme)
+
+
+def check(page, width, scheme):
     page.emulate(width=width, scheme=scheme)
     red = page.one("body").value_of_css_property("background-color").partition("(")[2].split(",")[0]
     assert (int(red) < 50) == (scheme == "dark")
     assert (page.violations(), page.run(OUT_OF_SIGHT)) == ({}, [])
     assert not page.run("const e = document.documentElement; return e.scrollWidth > e.clientWidth")
-    page.open(page.names()[1])
-    assert (page.violations(), page.run(OUT_OF_SIGHT)) == ({}, [])
 
 
 def test_the_accessibility_check_can_fail(view, pages):

@@ -24,6 +24,7 @@ from sted.render.blocks import (
     to_markdown,
     to_text,
 )
+from sted.render.consistency import groups_blocks
 from sted.render.names import labels
 from tests.render.samples import (
     LEXICAL,
@@ -33,6 +34,7 @@ from tests.render.samples import (
     run,
     saved,
     varied,
+    with_ids,
     with_outage,
     write_log,
 )
@@ -128,6 +130,34 @@ def test_a_steady_log_gets_only_its_finding():
         "Two runs of a prompt agree 100% of the time (95% interval: "
         f"{report.intervals['agreement'][0]:.0%} to 100%).",
     ]
+
+
+@pytest.mark.parametrize("n_groups", [1, 2, 30])
+def test_the_finding_and_the_next_step_are_on_the_first_screen(n_groups):
+    group = measured(with_ids()[:60]).to_dict()
+    groups = [group | {"by": {"model": f"m{at}"}} for at in range(n_groups)]
+    lines = to_text(groups_blocks({"groups": groups})).splitlines()
+    screen = "\n".join(lines[:24])
+    assert "Without /request_id it would be" in screen and "Next: " in screen
+    assert "/request_id: ignore" in "\n".join(lines[-6:])
+
+
+def test_the_weakest_group_is_detailed_even_if_no_run_of_it_is_valid():
+    broken = [row | {"temperature": 2, "output": "sorry"} for row in rows()[:12]]
+    text = sted.consistency_by_group(rows() + broken, settings=LEXICAL).summary()
+    assert "temperature 2 the least" in text and "Invalid runs (12 of 12)" in text
+
+
+@pytest.mark.parametrize(
+    ("runs", "blamed"),
+    [
+        ([["a"], ["b"]], False),
+        ([[["a"]], [["b"]]], False),
+        ([{"tags": ["a"], "n": 1}, {"tags": ["b"], "n": 1}], True),
+    ],
+)
+def test_a_field_is_not_blamed_for_being_the_whole_output(runs, blamed):
+    assert ("it would be 100%" in measured({"p": runs}).summary()) is blamed
 
 
 def test_one_prompt_is_shown_as_a_diff():

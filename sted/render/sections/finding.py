@@ -43,7 +43,9 @@ def _cause(group: GroupData) -> Text:
     if group["agreement_when_valid"] is not None:
         causes.append((group["agreement_when_valid"], "the invalid runs"))
     causes += [
-        (x["agreement_without"], FieldLink(path)) for path, x in group["fields"].items() if path
+        (field["agreement_without"], FieldLink(path))
+        for path, field in group["fields"].items()
+        if path.strip("/*")  # without the whole output, or all its items, nothing is left
     ]
     level, cause = max(causes, key=lambda each: each[0], default=(0, ""))
     if level < (group["agreement"] or 0) + _WORTH_SAYING:
