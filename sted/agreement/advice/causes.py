@@ -12,6 +12,7 @@ from sted.metric.decision import Decision
 from sted.metric.differences import differing_fields
 
 _OF_A_VALUE: tuple[Kind, ...] = ("id", "possible_id", "jitter", "relative_jitter")
+_MENDED: tuple[Kind, ...] = ("optional_key", "type_flip")
 _BY_DECISION: dict[str | None, tuple[Kind, ...]] = {
     "missing": ("null_or_absent", "optional_key"),
     "added": ("null_or_absent", "optional_key"),
@@ -104,7 +105,7 @@ def _signs(path: str, spots: list[Spot], compared: Compared) -> dict[Cause, Sign
         )
         for cause, signs in found.items()
         # What already counts as the same needs no rule to let it pass.
-        if cause.kind in ("optional_key", "type_flip", "key")
+        if cause.kind in (*_MENDED, "key")
         or any(overlap(path, each) for each in compared.blame.differs)
     }
 
@@ -127,10 +128,12 @@ def _gains(
             if decision.kind == "detail" and path in prose:
                 signs[Cause(path, "detail")] = Sign("detail")
         causes = [_cause(path, decision, signs) for path, decision in found]
-        if all(causes):
-            gains[frozenset(filter(None, causes))] += weight
+        some = frozenset(filter(None, causes))
+        # Mends are weighed one at a time.
+        if all(causes) and sum([each.kind in _MENDED for each in some]) < 2:
+            gains[some] += weight
             if _parts_pass_from_fail(pair, compared):
-                confusing.update(filter(None, causes))
+                confusing |= some
     return gains, confusing
 
 

@@ -14,6 +14,9 @@ from sted.metric.align.tree import Node
 from sted.metric.differences import field_name
 from sted.metric.rules import escape
 
+# Of a group. Past this, keys are data, and to follow each new one would fill the memory.
+MOST_FIELDS = 5000
+
 
 class Compared(NamedTuple):
     """What scoring has worked out about a prompt, so that no analysis need compare anything new.

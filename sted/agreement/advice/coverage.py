@@ -5,12 +5,14 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sted.agreement.advice.compared import Compared, overlap
+from sted.agreement.advice.compared import MOST_FIELDS, Compared, overlap
 from sted.agreement.advice.voting import Ballot
 from sted.agreement.pairs import Outcomes
 from sted.metric.align.tree import Node
 from sted.stats.intervals import Interval
 from sted.stats.tallies import Tally, means_of
+
+_MOST_REPORTED = 200
 
 
 class Poll(NamedTuple):
@@ -43,8 +45,8 @@ class Coverage:
     """Each threshold that lets more prompts through, the strictest first.
 
     Attributes:
-        fields: By path, where references grade several fields. A field counts in the prompts in
-            which the reference or the most common answer has it.
+        fields: By path, the 200 most common, where references grade several. A field counts in
+            the prompts in which the reference or the most common answer has it.
     """
 
     outputs: list[Threshold]
@@ -111,7 +113,8 @@ class CoverageTotals:
 
     def add(self, fields: dict[str, Poll]) -> None:
         for path, poll in fields.items():
-            self._fields[path][poll] += 1
+            if path in self._fields or len(self._fields) < MOST_FIELDS:
+                self._fields[path][poll] += 1
 
     def result(self, ballots: Counter[Ballot]) -> Coverage | None:
         outputs: Counter[Poll] = Counter()
@@ -120,7 +123,8 @@ class CoverageTotals:
                 outputs[_poll(*ballot)] += times
         if not outputs:
             return None
-        paths = sorted(self._fields) if len(self._fields) > 1 else []
+        paths = sorted(self._fields, key=lambda path: (-self._fields[path].total(), path))
+        paths = paths[:_MOST_REPORTED] if len(paths) > 1 else []
         fields = {path: _thresholds(self._fields[path]) for path in paths}
         return Coverage(outputs=_thresholds(outputs), fields=fields)
 

@@ -2,12 +2,13 @@
 
 import itertools
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sted.agreement.advice.compared import Compared, Spot, is_list_of_texts
+from sted.agreement.advice.compared import MOST_FIELDS, Compared, Spot, is_list_of_texts
 from sted.agreement.pairs import Outcomes
 from sted.metric.align.tree import Node
 from sted.metric.values.by_rule import label_form, member_named
@@ -27,6 +28,7 @@ _LONGEST_LABEL, _MOST_WORDS, _HIGHEST_RATING = 60, 5, 10
 # a label or two of the set may well be such.
 _MOST_NOVEL, _MOST_NOVEL_IF_FEW, FEW_RARE = 0.1, 0.35, 2
 _MOST_UNLIKE_LABELS = 0.05
+_DATE_OR_AMOUNT = re.compile(r"\d{4}|\d[.,:]\d\d")
 
 
 class Labelled(NamedTuple):
@@ -145,7 +147,8 @@ def _spelling_counts(nodes: list[Node], given: list[Iterable[Any]], outcomes: Ou
 
 def _could_be_label(value: Any) -> bool:
     if isinstance(value, str):
-        return len(value) <= _LONGEST_LABEL and value.count(" ") < _MOST_WORDS
+        is_short = len(value) <= _LONGEST_LABEL and value.count(" ") < _MOST_WORDS
+        return is_short and not _DATE_OR_AMOUNT.search(value)
     return type(value) is int and 0 <= value <= _HIGHEST_RATING
 
 
@@ -159,7 +162,7 @@ class LabelTotals:
     """Keeps a field only while it has few enough labels to be a closed set."""
 
     def __init__(self) -> None:
-        self._fields: dict[str, _Seen | None] = defaultdict(_Seen)
+        self._fields: dict[str, _Seen | None] = {}
         self._declared: set[str] = set()
         self._literal: set[str] = set()
 
@@ -167,7 +170,9 @@ class LabelTotals:
         self._declared.update(labelled.declared)
         self._literal.update(labelled.literal)
         for path, units in labelled.units.items():
-            if (seen := self._fields[path]) is None:
+            if path not in self._fields and len(self._fields) < MOST_FIELDS:
+                self._fields[path] = _Seen()
+            if (seen := self._fields.get(path)) is None:
                 continue
             if units not in seen.prompts:
                 seen.labels.update(*[labels for unit in units for labels, _ in unit])

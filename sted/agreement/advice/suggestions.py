@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sted.agreement.advice.causes import Cause, Causes, Prospect
-from sted.agreement.advice.compared import overlap
+from sted.agreement.advice.compared import MOST_FIELDS, overlap
 from sted.agreement.advice.labels import FEW_RARE, LabelField, is_word
 from sted.agreement.advice.signs import Kind, is_id_name
 from sted.metric.values.by_rule import label_form
@@ -118,11 +118,14 @@ class CauseTotals:
 
     def add(self, causes: Causes) -> None:
         self._prospects[causes.prospect] += 1
-        self._seen.update(causes.seen)
-        self._varied.update(causes.varied)
+        paths = causes.seen if len(self._seen) < MOST_FIELDS else causes.seen & self._seen.keys()
+        self._seen.update(paths)
+        self._varied.update(causes.varied & paths)
         self._mistaken |= causes.mistaken
         self._confusing |= causes.confusing
         for cause, sign in causes.signs.items():
+            if cause.path and cause.path not in paths:
+                continue
             shown = self._shown[cause]
             shown.prompts += 1
             if sign.amount is not None:
