@@ -52,7 +52,7 @@ class Causes(NamedTuple):
 
     Attributes:
         seen, varied: The fields that its runs have, and those in which they are not identical.
-        mistaken: The fields in which a reference calls a run wrong, and whether it has the field.
+        mistaken: The fields in which a run is wrong about something that its reference has.
         confusing: The causes that are all that sets a passed run apart from a failed one.
     """
 
@@ -60,7 +60,7 @@ class Causes(NamedTuple):
     signs: dict[Cause, Sign]
     seen: set[str]
     varied: set[str]
-    mistaken: set[tuple[str, bool]]
+    mistaken: set[str]
     confusing: set[Cause]
 
 
@@ -155,15 +155,15 @@ def _parts_pass_from_fail(pair: Outcome, compared: Compared) -> bool:
     return {True, False} <= {right for tree, right in runs if tree in sides}
 
 
-def _mistaken(compared: Compared) -> set[tuple[str, bool]]:
+def _mistaken(compared: Compared) -> set[str]:
     marks = compared.marks
     if marks.passed == marks.graded or not marks.grades:
         return set()
     graded = dict(zip(compared.prompt.trees, marks.fields, strict=True))
     return {
-        (path, bool(counts.expected))
+        path
         for tree, fields in graded.items()
         if tree and fields
         for path, counts in fields.items()
-        if counts.errors
+        if counts.errors and counts.expected
     }

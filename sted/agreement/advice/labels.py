@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sted.agreement.advice.compared import MOST_FIELDS, Compared, Spot, is_list_of_texts
+from sted.agreement.advice.signs import is_amount_name
 from sted.agreement.pairs import Outcomes
 from sted.metric.align.tree import Node
 from sted.metric.values.by_rule import label_form, member_named
@@ -99,8 +100,8 @@ def labelled_of(compared: Compared, spots: Iterable[Spot]) -> Labelled:
             path += "/*"
             given = [_listed(node) for node in nodes]
             first = next((node.children[0] for node in lists if node.children), lists[0])
-        elif path.endswith("/*") and nodes[0].type == "number":
-            continue  # a list of numbers, or a table of them
+        elif nodes[0].type == "number" and not _may_be_rating(spot):
+            continue
         else:
             given, first = [(_label(node),) for node in nodes], nodes[0]
         if first.rule.tolerance or first.rule.relative_tolerance:
@@ -119,6 +120,12 @@ def labelled_of(compared: Compared, spots: Iterable[Spot]) -> Labelled:
 def is_word(label: str) -> bool:
     """Not a way to give no label."""
     return label.strip() not in ("", NULL)
+
+
+def _may_be_rating(spot: Spot) -> bool:
+    """Unlike a number in a list, or an amount."""
+    declared = next(iter(spot.versions)).rule.enum
+    return bool(declared) or not (spot.path.endswith("/*") or is_amount_name(spot.key))
 
 
 def _label(leaf: Node) -> Any:

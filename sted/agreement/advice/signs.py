@@ -118,6 +118,10 @@ def is_id_name(key: str) -> bool:
     return not _IDS.isdisjoint(key_words(key)[-1:])
 
 
+def is_amount_name(key: str) -> bool:
+    return not _AMOUNTS.isdisjoint(key_words(key))
+
+
 def _minted(spot: Spot, values: list[Any], words: frozenset[str], prompt: str) -> Iterator[Sign]:
     runs, texts = sum(spot.versions.values()), list(map(str, values))
     if 2 * len(values) <= runs or any(len(text) > _LONGEST_ID for text in texts):

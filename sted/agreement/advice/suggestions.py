@@ -113,7 +113,7 @@ class CauseTotals:
         self._shown: dict[Cause, _Shown] = defaultdict(_Shown)
         self._seen: Counter[str] = Counter()
         self._varied: Counter[str] = Counter()
-        self._mistaken: set[tuple[str, bool]] = set()
+        self._mistaken: set[str] = set()
         self._confusing: set[Cause] = set()
 
     def add(self, causes: Causes) -> None:
@@ -183,11 +183,7 @@ class CauseTotals:
                 yield _suggestion(cause, remedy, shown)
 
     def _is_at_stake(self, cause: Cause) -> bool:
-        """An id that no reference has is no part of the answer, though it counts as a mistake."""
-        return cause in self._confusing or any(
-            overlap(cause.path, path) and (is_expected or cause.kind != "id")
-            for path, is_expected in self._mistaken
-        )
+        return cause in self._confusing or any(overlap(cause.path, x) for x in self._mistaken)
 
     def _without(self, causes: Set[Cause]) -> Tally:
         agreement = Tally()

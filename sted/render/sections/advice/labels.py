@@ -1,7 +1,7 @@
 """Labels: agreement beyond chance, and which flip into which."""
 
 from sted.render import phrases
-from sted.render.blocks import Block, FieldLink, Section, Share, Table, Text
+from sted.render.blocks import Block, FieldLink, Lines, OnPage, Section, Share, Table, Text
 from sted.render.data.advice import FlipData, LabelFieldData
 from sted.render.data.consistency import GroupData
 
@@ -12,42 +12,56 @@ def labels(group: GroupData) -> list[Block]:
     fields = [each for each in group.get("labels", {}).values() if each["flips"]]
     if not fields:
         return []
-    flips = [(each, flip) for each in fields for flip in each["flips"]]
-    flips.sort(key=lambda item: -item[1]["share"] * item[0]["n_prompts"])
-    headers = ["field", ">same label", ">beyond chance (α)", "most common"]
+    flips: list[list[Text]] = [
+        [FieldLink(each["path"]), _pair(flip), _share(flip), f"{flip['n_prompts']:,}"]
+        for each in fields
+        for flip in each["flips"]
+    ]
     tables = [
-        Table(headers, list(map(_field, fields)), most=_FIELDS_IN_TEXT),
-        Table(
-            ["field", "flips between", ">pairs of runs", ">prompts"],
-            [_flip(each["path"], flip) for each, flip in flips],
-            most=_FLIPS_IN_TEXT,
-        ),
+        Table(["field", ">same label", ">beyond chance (α)", "most common"], [*map(_row, fields)]),
+        Table(["field", "flips between", ">pairs of runs", ">prompts"], flips),
     ]
     hint = (
         "A model that nearly always gives one label agrees with itself for free. Krippendorff's α "
         "is 1 if runs always give the same label, and 0 if they do so only as often as by chance."
     )
-    return [Section("Labels that flip", tables, hint=hint)]
+    lines = Lines([_sentence(each) for each in fields[:_FIELDS_IN_TEXT]])
+    return [Section("Labels that flip", [lines, OnPage(tables)], hint=hint)]
 
 
-def _field(field: LabelFieldData) -> list[Text]:
-    label, share = max(field["shares"].items(), key=lambda item: item[1])
-    low, high = map(_alpha, field["intervals"]["alpha"])
+def _sentence(field: LabelFieldData) -> Text:
+    first, *rest = field["flips"][:_FLIPS_IN_TEXT]
     return [
-        FieldLink(field["path"]),
-        Share(field["agreement"], field["intervals"]["agreement"]),
-        f"{_alpha(field['alpha'])} ({low} to {high})",
-        f"{phrases.shorten(label, 28)}, {phrases.percent(share)}",
+        [FieldLink(field["path"]), f": Krippendorff's α is {_alpha(field)}. "],
+        [f"Runs flip between {_pair(first)} in ", _share(first), " of pairs"],
+        [f"; {_pair(flip)} in {phrases.percent(flip['share'])}" for flip in rest],
+        ".",
     ]
 
 
-def _alpha(value: float) -> str:
+def _row(field: LabelFieldData) -> list[Text]:
+    label, share = max(field["shares"].items(), key=lambda item: item[1])
+    return [
+        FieldLink(field["path"]),
+        Share(field["agreement"], field["intervals"]["agreement"]),
+        _alpha(field),
+        f"{phrases.value(label, 30)}, {phrases.percent(share)}",
+    ]
+
+
+def _alpha(field: LabelFieldData) -> str:
     """It can be below 0, and near 0 it needs no more digits."""
-    return phrases.figure(value, 2) if value > 0.5 else f"{value:z.2f}"
+    value, low, high = (
+        phrases.figure(each, 2) if each > 0.5 else f"{each:z.2f}"
+        for each in (field["alpha"], *field["intervals"]["alpha"])
+    )
+    return f"{value} ({low} to {high})"
 
 
-def _flip(path: str, flip: FlipData) -> list[Text]:
-    left = phrases.value(flip["left"], 30)
+def _pair(flip: FlipData) -> str:
     right = "no label" if flip["right"] is None else phrases.value(flip["right"], 30)
-    share = Share(flip["share"], flip["intervals"]["share"])
-    return [FieldLink(path), f"{left} and {right}", share, f"{flip['n_prompts']:,}"]
+    return f"{phrases.value(flip['left'], 30)} and {right}"
+
+
+def _share(flip: FlipData) -> Share:
+    return Share(flip["share"], flip["intervals"]["share"])

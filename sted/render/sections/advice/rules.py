@@ -27,23 +27,44 @@ from sted.render.data.consistency import GroupData
 _MOST_RULES, _MOST_MENDS = 4, 2
 _WORTH_SAYING = 0.01  # of agreement
 _WIDTH = 100
+# What to do about a mend, before its field and after it.
+_STEPS = {
+    "optional_key": ("have the schema require ", ""),
+    "type_flip": ("give ", " one type in the schema"),
+    "enum": ("make ", " an enum in the schema"),
+    "cut_off": ("raise the token limit", ""),
+}
 _BARE = re.compile(r"[/\w][\w/*.-]*", re.ASCII)
 
 
 def next_steps(group: GroupData) -> list[Block]:
-    """The best suggestion in a sentence, for the first screen."""
+    """What buys most, in a sentence, for the first screen."""
+    step = next(_steps(group), None)
+    return [Paragraph(["Next: ", step, "."])] if step else []
+
+
+def _steps(group: GroupData) -> Iterator[Text]:
     rules, mends = _worth_saying(group)
-    gain, step = group.get("vote_gain"), list[Text]()
     if rules:
         some, level = phrases.count(len(rules), "rule"), phrases.percent(rules[-1]["agreement"])
-        step = [f"sted suggest LOG prints {some} for harmless noise, to reach about {level}."]
-    elif mends:
-        step = [_finding(mends[0])]
-    elif gain and gain["intervals"]["change"][0] > 0:
-        step = [
-            f"a vote of {gain['k']} runs would add {phrases.figure(gain['change'])} to accuracy."
-        ]
-    return [Paragraph(["Next: ", step])] if step else []
+        yield f"sted suggest LOG prints {some} for harmless noise, to reach about {level}"
+    for each in mends:
+        if each["agreement"] is not None:
+            yield [_step(each), f", to reach up to {phrases.percent(each['agreement'])}"]
+    if (gain := group.get("vote_gain")) and gain["intervals"]["change"][0] > 0:
+        yield f"a vote of {gain['k']} runs would add {phrases.figure(gain['change'])} to accuracy"
+    yield from map(_step, mends)
+    if doubtful := _withheld(group):
+        yield f"sted suggest LOG tries {phrases.count(doubtful, 'rule')} that may or may not be safe"
+
+
+def _step(mend: SuggestionData) -> Text:
+    verb, rest = _STEPS.get(mend["kind"], ("mend ", ""))
+    return [verb, "" if mend["kind"] == "cut_off" else FieldLink(mend["path"]), rest]
+
+
+def _withheld(group: GroupData) -> int:
+    return sum(bool(each["withheld"]) for each in group.get("suggestions", []))
 
 
 def suggestions(group: GroupData) -> list[Block]:
@@ -57,7 +78,7 @@ def suggestions(group: GroupData) -> list[Block]:
         lead: Text = ["With these rules, agreement would be about ", _level(rules[-1]), ":"]
         blocks += [Paragraph(lead), Code([*lines[:_MOST_RULES], *more])]
     lines_after: list[Text] = [_mend(each) for each in mends[:_MOST_MENDS]]
-    if rules or any(each["rule"] and each["withheld"] for each in every):
+    if rules or _withheld(group):
         lines_after.append("sted suggest LOG tries each rule on the log, and prints a rules file.")
     if lines_after:
         blocks.append(Lines(lines_after))
@@ -174,14 +195,10 @@ def _figure(rule: SuggestionData) -> str:
     return "" if rule["agreement"] is None else plain([f"  # {name} ", _level(rule)])
 
 
-def _finding(mend: SuggestionData) -> Text:
-    subject: Text = "" if mend["kind"] == "cut_off" else [FieldLink(mend["path"]), " "]
-    return [subject, mend["evidence"], "."]
-
-
 def _mend(mend: SuggestionData) -> Text:
+    subject: Text = "" if mend["kind"] == "cut_off" else [FieldLink(mend["path"]), " "]
     gain: Text = "" if mend["agreement"] is None else [" Agreement could reach ", _level(mend), "."]
-    return [_finding(mend), gain]
+    return [subject, mend["evidence"], ".", gain]
 
 
 def _level(suggestion: SuggestionData) -> Share:

@@ -7,6 +7,7 @@ from sted.render.blocks import (
     Block,
     FieldLink,
     GroupLink,
+    Lines,
     OnPage,
     Paragraph,
     Section,
@@ -14,11 +15,10 @@ from sted.render.blocks import (
     Table,
     Text,
 )
-from sted.render.data.advice import CoverageData, ThresholdData
+from sted.render.data.advice import ThresholdData
 from sted.render.data.consistency import GroupData
 from sted.render.names import group_names
 
-_FIELDS_IN_TEXT = 2
 _GROUPS_IN_TEXT = 12
 _TITLE = "What voting buys"
 
@@ -41,24 +41,29 @@ def spread(group: GroupData) -> list[Block]:
 
 def voting(group: GroupData) -> list[Block]:
     """Nothing unless some prompt has both right and wrong runs, or agreement varies."""
-    coverage, any_right = group.get("coverage"), group.get("pass_at_k", {})
-    if not coverage or not any(any_right.values()):
+    coverage, any_right = group.get("coverage"), list(group.get("pass_at_k", {}).values())
+    if not coverage or not (any(any_right) or coverage["fields"]):
         return []
-    blocks: list[Block] = []
-    if max(any_right.values()) > min(any_right.values()):
-        most = list(any_right)[-1]
-        votes = [k for k in any_right if k in group["voting"]][1:]
-        ks = list(dict.fromkeys([*votes[:1], *votes[-1:]])) or [most]
-        blocks += [
-            *_gain(group),
-            _by_k(group, ks),
-            OnPage([_by_k(group, list(any_right))], "Every k"),
-        ]
+    lines: list[Text] = []
+    tables = []
+    if max(any_right) > min(any_right):
+        lines.append([_vote(group), _any_right(group)])
+        tables.append(_by_k(group))
+    if len(outputs := coverage["outputs"]) > 1 and any(any_right):
+        lines.append(_rule_of_thumb("Answer", outputs))
+        rows = [[_agree(each), _covered(each), _right(each)] for each in outputs]
+        tables.append(Table(["answer when at least", ">prompts", ">right"], rows))
+    curves = [item for item in coverage["fields"].items() if _mistakes_spared(item[1]) > 0]
+    if curves:
+        curves.sort(key=lambda item: -_mistakes_spared(item[1]))
+        path, curve = curves[0]
+        lines.append(_rule_of_thumb(["Take ", FieldLink(path)], curve))
+        tables.append(_by_field(curves))
     hint = (
         "A vote takes the answer that most of k runs give; ties fall by lot and invalid runs "
         "abstain. To answer only where enough runs agree trades prompts for accuracy."
     )
-    return [Section(_TITLE, [*blocks, *_trust(coverage)], hint=hint)]
+    return [Section(_TITLE, [Lines(lines), OnPage(tables)], hint=hint)] if lines else []
 
 
 def voting_by_group(groups: Sequence[GroupData]) -> list[Block]:
@@ -89,47 +94,43 @@ def voting_by_group(groups: Sequence[GroupData]) -> list[Block]:
     return [section if helps else OnPage([section])] if rows else []
 
 
-def _gain(group: GroupData) -> list[Block]:
+def _vote(group: GroupData) -> Text:
     if not (gain := group.get("vote_gain")):
-        return []
-    low, high = gain["intervals"]["change"]
+        return ""
+    k, (low, high) = str(gain["k"]), gain["intervals"]["change"]
     some = f" in the {phrases.count(gain['n_prompts'], 'prompt')} that have as many"
-    sentence = [
-        f"A vote of {gain['k']} runs changes accuracy by {phrases.signed(gain['change'])} ",
-        f"({phrases.signed(low)} to {phrases.signed(high)})",
+    return [
+        f"A vote of {k} runs is right ",
+        Share(group["voting"][k], group["intervals"][f"vote@{k}"]),
         some * (gain["n_prompts"] < group["n_prompts"]),
-        ", which may be chance." if low <= 0 <= high else ".",
+        f": {phrases.signed(gain['change'])} ({phrases.signed(low)} to {phrases.signed(high)}) ",
+        "against one run, which may be chance. " if low <= 0 <= high else "against one run. ",
     ]
-    return [Paragraph(sentence)]
 
 
-def _by_k(group: GroupData, ks: list[str]) -> Table:
+def _any_right(group: GroupData) -> Text:
+    k, chance = list(group["pass_at_k"].items())[-1]
+    return [f"Any of {k} is right ", Share(chance, group["intervals"][f"pass@{k}"]), "."]
+
+
+def _by_k(group: GroupData) -> Table:
     curves = {"vote@": group["voting"], "pass@": group["pass_at_k"], "pass^": group["pass_k"]}
 
     def cell(sign: str, k: str) -> Text:
         value = curves[sign].get(k)
-        return "" if value is None else Share(value, group["intervals"][sign + k], percent=False)
+        return "" if value is None else Share(value, group["intervals"][sign + k])
 
+    ks = sorted({*group["voting"], *group["pass_at_k"]}, key=int)
     headers = [">runs", ">their vote is right", ">any is (pass@k)", ">all are (pass^k)"]
     return Table(headers, [[k, *(cell(sign, k) for sign in curves)] for k in ks])
 
 
-def _trust(coverage: CoverageData) -> list[Block]:
-    blocks: list[Block] = []
-    if len(outputs := coverage["outputs"]) > 1:
-        rows = [[_agree(each), _covered(each), _right(each)] for each in outputs]
-        table = Table(["answer when at least", ">prompts", ">right"], rows)
-        blocks += [Paragraph(_rule_of_thumb(outputs[0], outputs[-1])), OnPage([table])]
-    curves = [item for item in coverage["fields"].items() if _mistakes_spared(item[1]) > 0]
-    curves.sort(key=lambda item: -_mistakes_spared(item[1]))
-    if curves:
-        headers = ["field", "answer when", ">prompts", ">right", ">right if always"]
-        rows = [
-            [FieldLink(path), _agree(each[0]), _covered(each[0]), _right(each[0]), _right(each[-1])]
-            for path, each in curves
-        ]
-        blocks.append(Table(headers, rows, most=_FIELDS_IN_TEXT))
-    return blocks
+def _by_field(curves: Sequence[tuple[str, list[ThresholdData]]]) -> Table:
+    rows: list[list[Text]] = [
+        [FieldLink(path), _agree(each[0]), _covered(each[0]), _right(each[0]), _right(each[-1])]
+        for path, each in curves
+    ]
+    return Table(["field", "take it when", ">prompts", ">right", ">right if always taken"], rows)
 
 
 def _mistakes_spared(curve: list[ThresholdData]) -> float:
@@ -139,10 +140,10 @@ def _mistakes_spared(curve: list[ThresholdData]) -> float:
     return curve[0]["n_prompts"] * (curve[0]["accuracy"] - curve[-1]["accuracy"])
 
 
-def _rule_of_thumb(strictest: ThresholdData, loosest: ThresholdData) -> Text:
+def _rule_of_thumb(what: Text, curve: list[ThresholdData]) -> Text:
     return [
-        [f"Answer when {_agree(strictest)}: ", _covered(strictest), " of prompts, "],
-        [_right(strictest), " right. Answer always: ", _right(loosest), " right."],
+        [what, f" when {_agree(curve[0])}: ", _covered(curve[0]), " of prompts, "],
+        [_right(curve[0]), " right, against ", phrases.percent(curve[-1]["accuracy"]), " in all."],
     ]
 
 

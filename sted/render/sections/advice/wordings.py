@@ -74,7 +74,7 @@ def _finding(found: RewordingsData, is_swayed: bool) -> Text:
         lone = "No wording has two runs, so that can't be told from the model's own noise."
         return ["Runs of different wordings agree ", across, f" of the time. {lone}"]
     low, high = map(phrases.signed, found["intervals"]["gap"])
-    p_value = phrases.p_value(found["p_value"])
+    p_value = "= " * (found["p_value"] >= 0.001) + phrases.p_value(found["p_value"])
     return [
         "Yes. " if is_swayed else "Not that this log shows. ",
         ["Runs of one wording agree ", _share(found, "within"), " of the time, "],
