@@ -1,0 +1,239 @@
+"""`sted suggest`, and the suggestions with which a report ends."""
+
+import json
+import random
+import uuid
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import sted
+
+LEXICAL = sted.Settings.lexical()
+
+
+def log_of(output, prompts=6, runs=4, **columns):
+    """`output` and each column are functions of the prompt's number and the run's."""
+    return [
+        {"prompt_id": f"p{p}", "output": output(p, r)} | {k: v(p, r) for k, v in columns.items()}
+        for p in range(prompts)
+        for r in range(runs)
+    ]
+
+
+def beside(key, value):
+    return log_of(lambda p, r: {"vendor": f"Firm {p}", key: value(p, r)})
+
+
+def fresh(p, r):
+    return str(uuid.UUID(int=random.Random(f"{p} {r}").getrandbits(128)))
+
+
+def turned(items, r):
+    return items[r % len(items) :] + items[: r % len(items)]
+
+
+def suggest(rows, rules=None, **options):
+    return sted.suggest(rows, rules, LEXICAL, **options)
+
+
+def noisy(p, r):
+    return {
+        "request_id": fresh(p, r),
+        "confidence": 0.5 + p / 20 + r / 1000,
+        "ports": turned([22, 443, 8000 + p], r),
+        "total": 100 + p + (p == r == 0) / 100,
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "rule"),
+    [
+        ("request_id", fresh, {"ignore": True}),
+        ("traceId", lambda p, r: f"t-{p}-{r}", {"ignore": True}),
+        ("id", fresh, {"ignore": True}),
+        ("generated_at", lambda p, r: f"2025-01-01T10:0{p}:0{r}Z", {"ignore": True}),
+        ("timestamp", lambda p, r: 1_700_000_000 + 9 * p + min(r, 2), {"ignore": True}),
+        ("latency_ms", lambda p, r: 400 + 13 * r, {"ignore": True}),
+        ("confidence", lambda p, r: round(0.9 + r / 100, 2), {"tolerance": 0.05}),
+        ("price", lambda p, r: 19.99 + r / 1000, {"tolerance": 0.005}),
+        ("mass", lambda p, r: (p + 1) * (70.1231 + r / 100), {"relative_tolerance": 0.0005}),
+        ("ports", lambda p, r: turned([22, 443, 8000 + p], r), {"unordered": True}),
+        ("mood", lambda p, r: ("glad", "sad")[(p + (r == 0)) % 2], {"enum": ["glad", "sad"]}),
+        (
+            "items",
+            lambda p, r: turned([{"sku": f"A{p}{n}", "qty": 20 + n} for n in range(3)], r),
+            {"key": "sku"},
+        ),
+    ],
+)
+def test_each_kind_of_rule(key, value, rule):
+    assert suggest(beside(key, value)).rules == {f"/{key}": rule}
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("total", lambda p, r: 1234.5 + r / 100),
+        ("total_amount", lambda p, r: 1234.5 + r / 7),
+        ("Betrag", lambda p, r: round(1234.5 + r / 100, 2)),
+        ("amount_btc", lambda p, r: 0.001 * (r + 1)),
+        ("year", lambda p, r: 2020 + r),
+        ("score", lambda p, r: 0.2 + r / 5),
+        ("p_value", lambda p, r: 0.001 * (r + 1)),
+        ("decision", lambda p, r: f"option {p}{'abcd'[r]}"),
+        ("invoice_number", lambda p, r: f"INV-{p}00{r}"),
+        ("customer_id", fresh),
+        ("appointment_time", lambda p, r: f"2025-01-01T1{r}:00:00"),
+        ("created_at", lambda p, r: f"2025-01-0{r + 1}"),
+        ("request_id", lambda p, r: fresh(p, r * (p == 0))),
+        ("ranking", lambda p, r: turned([17, 4, 29 + p], r)),
+        ("documents", lambda p, r: turned([1, 2, 3], r)),
+        ("where", lambda p, r: turned([48.85, 2.35 + p], r)),
+    ],
+)
+def test_a_real_disagreement_is_never_hidden(key, value):
+    found = suggest(beside(key, value))
+    assert not found.rules and found.before == found.after < 1
+
+
+def test_an_id_is_kept_if_it_is_all_there_is_or_comes_from_the_prompt():
+    assert not suggest(log_of(lambda p, r: {"id": fresh(p, r)})).rules
+    asked = log_of(
+        lambda p, r: {"n": p, "message_id": fresh(p, r)},
+        prompt=lambda p, _: "Reply to one of " + ", ".join(fresh(p, r) for r in range(4)),
+    )
+    assert not suggest(asked).rules
+
+
+def test_null_against_absent():
+    rows = log_of(lambda p, r: {"n": 20 + p} | ({"fax": None} if r % 2 else {}))
+    assert suggest(rows).rules == {"/fax": {"null_as_missing": True}}
+
+
+@pytest.mark.slow
+def test_free_text_that_only_adds_detail():
+    short = "The parcel arrived at the depot on Monday."
+    texts = short, f"{short} The driver then signed for it and left."
+    found = sted.suggest(beside("summary", lambda p, r: texts[r % 2]))
+    assert found.rules == {"/summary": {"allow_detail": True}}
+    assert found.before < found.after == 1
+
+
+def test_tools_that_only_read():
+    def calls(p, r):
+        return [{"name": name, "arguments": {"order": p}} for name in ("get_order", "refund")]
+
+    assert suggest(log_of(calls)).rules == {"/get_order": {"read_only": True}}
+
+
+def test_what_only_the_prompt_can_mend():
+    def output(p, r):
+        mood = ("glad", "sad")[p % 2]
+        answer = {"zip": (75001, "75001")[r % 2], "mood": mood.title() if r == 0 else mood}
+        text = json.dumps(answer | ({"fax": f"0{p}"} if r else {}))
+        return text[:20] if p == 0 and r == 3 else text
+
+    mends = {x.kind: x for x in suggest(log_of(output)).suggestions if not x.rule}
+    assert {kind: x.path for kind, x in mends.items()} == {
+        "optional_key": "/fax",
+        "type_flip": "/zip",
+        "enum": "/mood",
+        "cut_off": "",
+    }
+    assert mends["optional_key"].agreement == pytest.approx(5.5 / 6)
+    assert mends["type_flip"].agreement is None  # the two already count as the same
+
+
+def test_the_file_gives_the_agreement_that_it_names(cli, tmp_path):
+    rows, rules = log_of(noisy), tmp_path / "rules.yaml"
+    rules.write_text(cli("suggest", rows).stdout)
+    found = json.loads(cli("suggest", rows, "--json").stdout)
+    assert list(yaml.safe_load(rules.read_text())) == ["/request_id", "/confidence", "/ports"]
+    assert "/ports: unordered  # agreement 92% (" in rules.read_text()
+    report = sted.consistency(rows, rules, LEXICAL)
+    assert (found["before"], found["after"]) == (0, pytest.approx(report.agreement))
+    assert list(report.fields) == ["/total"]
+    assert cli("suggest", rows, "--markdown").stdout.startswith("```")
+    again = cli("suggest", rows, "--rules", rules).stdout
+    assert "No rule is suggested" in again
+    rules.write_text(again)
+    assert sted.consistency(rows, rules, LEXICAL).agreement == report.agreement
+
+
+def test_a_report_ends_with_the_same_rules(cli):
+    rows = log_of(noisy)
+    estimated, tried = sted.consistency(rows, settings=LEXICAL).suggestions, suggest(rows)
+    assert [x.rule for x in estimated] == [x.rule for x in tried.suggestions]
+    assert [x.agreement for x in estimated] == pytest.approx(list(tried.to_frame()["agreement"]))
+    lines = cli("consistency", rows).stdout.splitlines()
+    assert any(line.startswith("Next: sted suggest") for line in lines[:8])
+    assert any("/request_id: ignore" in line for line in lines[-8:])
+
+
+def test_a_rule_that_would_pass_a_wrong_answer_is_withheld():
+    rows = log_of(
+        lambda p, r: {"request_id": fresh(p, r), "ok": p > 0, "score": 0.5 + r / 1000},
+        expected=lambda p, r: {"ok": True, "score": 0.5},
+    )
+    found = suggest(rows)
+    assert found.rules == {"/request_id": {"ignore": True}}
+    assert "pass 18 values" in found.suggestions[1].withheld
+    assert (found.check.n_wrong, found.check.n_wrong_after) == (24, 19)
+    assert "# /score: {tolerance: 0.005}" in found.summary()
+    estimated = sted.consistency(rows, settings=LEXICAL).suggestions
+    assert [bool(x.withheld) for x in estimated] == [False, True]
+
+
+def test_an_id_that_the_references_hold_is_part_of_the_answer():
+    rows = log_of(
+        lambda p, r: {"id": fresh(p, r), "n": p}, expected=lambda p, r: {"id": fresh(p, 0), "n": p}
+    )
+    assert not suggest(rows).rules
+
+
+def test_a_rule_that_would_join_a_pass_and_a_fail_is_withheld():
+    rows = log_of(lambda p, r: {"seats": turned([12, 30 + p], r)}, reward=lambda p, r: r % 2)
+    for (found,) in (suggest(rows).suggestions, sted.consistency(rows, None, LEXICAL).suggestions):
+        assert found.rule == {"unordered": True} and found.withheld
+
+
+def test_one_file_must_serve_every_group():
+    rows = [row | {"model": "a"} for row in beside("id", fresh)]
+    rows += [row | {"model": "b"} for row in beside("id", lambda p, r: fresh(p, 0))]
+    found = suggest(rows)
+    assert not found.rules
+    assert [(x.by["model"], x.after) for x in found.groups] == [("a", 0), ("b", 1)]
+
+
+def test_given_rules_are_kept_and_joined():
+    found = suggest(log_of(noisy), {"/confidence": {"weight": 2}, "/total": "exact"})
+    assert yaml.safe_load(found.summary())["/confidence"] == {"weight": 2, "tolerance": 0.005}
+    assert found.rules["/total"] == {"exact": True}
+
+
+@pytest.mark.slow
+@settings(max_examples=40)
+@given(
+    st.text(min_size=1, max_size=5) | st.sampled_from(["a: b", "#", "a/b", "##[x]", "é\n::x"]),
+    st.text(max_size=5) | st.sampled_from(["no", "null", "1e3", "a, b", "\ufffe", "😀\x85"]),
+)
+def test_any_key_and_label_make_a_valid_file(tmp_path_factory, key, label):
+    def output(p, r):
+        return {key: {"run_id": fresh(p, r), "mood": (label, "glad")[(p + (r == 0)) % 2]}}
+
+    found, file = suggest(log_of(output, 3, 3)), tmp_path_factory.mktemp("rules") / "rules.yaml"
+    file.write_text(found.summary(), encoding="utf-8")
+    from_file, given = (
+        sted.consistency(log_of(output, 3, 3), rules, LEXICAL) for rules in (file, found.rules)
+    )
+    assert from_file.signature == given.signature
+    assert from_file.agreement == pytest.approx(found.after)
+
+
+def test_a_log_without_repeats_is_refused(cli):
+    result = cli("suggest", log_of(noisy, runs=1))
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "two runs" in result.stderr
