@@ -115,13 +115,12 @@ def _gains(
 ) -> tuple[dict[frozenset[Cause], float], set[Cause]]:
     """The pairs that differ only for known causes, by those causes. Adds the signs of detail."""
     known = {f"{cause.path}/*" if cause.kind == "number_set" else cause.path for cause in signs}
-    known |= prose
     gains: dict[frozenset[Cause], float] = defaultdict(float)
     confusing: set[Cause] = set()
     for weight, pair in compared.pairs:
         if not (pair.match and pair.fields):
             continue
-        if not (pair.fields <= known or prose & (pair.fields - pair.conflicts)):
+        if not pair.fields <= known and prose.isdisjoint(pair.fields - pair.conflicts):
             continue
         found = [each for each in differing_fields(pair.match) if each[1].matters]
         for path, decision in found:

@@ -62,11 +62,13 @@ def spots_of(compared: Compared) -> list[Spot]:
         return []
     spots = [Spot("", "", votes)]
     for spot in spots:  # which grows
-        if containers := [node for node in spot.versions if node.children]:
-            if any(node.type == "object" for node in containers):
+        for node in spot.versions:
+            if node.type == "object":
                 spots += _members(spot)
-            elif not all(map(is_list_of_texts, containers)):
+                break
+            if node.children and not is_list_of_texts(node):
                 spots += _items(spot, compared.outcomes)
+                break
     return spots
 
 

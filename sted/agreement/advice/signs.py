@@ -87,11 +87,10 @@ class Sign(NamedTuple):
 
 def signs_at(spot: Spot, prompt: str) -> Iterator[Sign]:
     """The signs at a spot whose runs are not identical, given the prompt's text."""
-    names = spot.path.split("/")[1:]
-    if "" in names or "*" in spot.key or (names[-1:] == ["*"] and is_data(spot.key)):
-        return  # a pattern for it would match other fields too
     nodes = [node for node in spot.versions if node.type != "null"]
     types = sorted({node.type for node in nodes})
+    if (types == ["object"] and not spot.absent) or not _has_own_pattern(spot):
+        return
     if spot.absent:
         yield Sign("optional_key" if nodes else "null_or_absent")
     if len(types) > 1:
@@ -122,9 +121,18 @@ def is_amount_name(key: str) -> bool:
     return not _AMOUNTS.isdisjoint(key_words(key))
 
 
+def _has_own_pattern(spot: Spot) -> bool:
+    """Whether a rule can name the field without matching others too."""
+    is_wild = "*" in spot.key or (spot.path.endswith("/*") and is_data(spot.key))
+    return not is_wild and "//" not in f"{spot.path}/"
+
+
 def _minted(spot: Spot, values: list[Any], words: frozenset[str], prompt: str) -> Iterator[Sign]:
-    runs, texts = sum(spot.versions.values()), list(map(str, values))
-    if 2 * len(values) <= runs or any(len(text) > _LONGEST_ID for text in texts):
+    runs = sum(spot.versions.values())
+    if 2 * len(values) <= runs:
+        return
+    texts = list(map(str, values))
+    if any(len(text) > _LONGEST_ID for text in texts):
         return
     if any(len(text) > 3 and text in prompt for text in texts):
         return  # it was picked from the prompt

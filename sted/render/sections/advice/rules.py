@@ -55,7 +55,7 @@ def _steps(group: GroupData) -> Iterator[Text]:
         yield f"a vote of {gain['k']} runs would add {phrases.figure(gain['change'])} to accuracy"
     yield from map(_step, mends)
     if doubtful := _withheld(group):
-        yield f"sted suggest LOG tries {phrases.count(doubtful, 'rule')} that may or may not be safe"
+        yield f"sted suggest LOG tries {phrases.count(doubtful, 'rule')} that may not be safe"
 
 
 def _step(mend: SuggestionData) -> Text:
