@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sted.errors import InputError
-from sted.logs.copies import is_copy
 from sted.logs.grouping import group_runs
+from sted.logs.grouping.copies import is_copy
 from sted.logs.run import Group, Run
 from sted.notes import Gravity, Note
 from sted.render import phrases
