@@ -14,11 +14,11 @@ from typing import IO, Any
 from sted.errors import StedError
 from sted.logs.run import ABSENT, Group, Run
 
-# Runs are pickled a page at a time, which is several times as fast as one by one.
+# Runs are pickled by the page and by column, which is several times as fast as one by one.
 _RUNS_PER_PAGE = 100
 
 _fields = operator.attrgetter(*(field.name for field in dataclasses.fields(Run)))
-_number = operator.itemgetter(0)
+_number, _run = operator.itemgetter(0), operator.itemgetter(1)
 
 
 class Spill:
@@ -45,23 +45,26 @@ class Spill:
         numbered = [(self._numbers[run.by][run.prompt_id], run) for run in batch]
         numbered.sort(key=_number)
         starts = range(0, len(numbered), _RUNS_PER_PAGE)
-        self._batches.append([self._page(numbered[at : at + _RUNS_PER_PAGE]) for at in starts])
+        self._batches.append([self._put(numbered[at : at + _RUNS_PER_PAGE]) for at in starts])
 
     def lists(self) -> Iterator[list[Run]]:
         """The runs of each group and prompt, in order of first appearance."""
         self._numbers.clear()
-        batches = [
-            itertools.chain.from_iterable(_read(self._file, page) for page in pages)
-            for pages in self._batches
-        ]
-        for _, rows in itertools.groupby(heapq.merge(*batches, key=_number), key=_number):
-            yield [Run(*fields) for _, fields in rows]
+        batches = [itertools.chain.from_iterable(map(self._take, each)) for each in self._batches]
+        for _, numbered in itertools.groupby(heapq.merge(*batches, key=_number), key=_number):
+            yield list(map(_run, numbered))
 
-    def _page(self, numbered: list[tuple[int, Run]]) -> int:
+    def _put(self, page: list[tuple[int, Run]]) -> int:
+        numbers, runs = zip(*page, strict=True)
         try:
-            return _write(self._file, [(n, _fields(run)) for n, run in numbered])
+            return _write(self._file, (numbers, *zip(*map(_fields, runs), strict=True)))
         except (pickle.PicklingError, AttributeError, TypeError, RecursionError):
-            return _write(self._file, [(n, _fields(run.as_plain())) for n, run in numbered])
+            plain = map(Run.as_plain, runs)
+            return _write(self._file, (numbers, *zip(*map(_fields, plain), strict=True)))
+
+    def _take(self, start: int) -> Iterator[tuple[int, Run]]:
+        numbers, *columns = _read(self._file, start)
+        return zip(numbers, map(Run, *columns), strict=True)
 
 
 class _OnDisk(UserDict[str, Any]):

@@ -5,16 +5,19 @@ import itertools
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from sted.errors import InputError, InvalidOutput
 from sted.logs.run import ABSENT
 from sted.replies.parsing import parse
+from sted.replies.strict_json import Sound
 
 Column = tuple[str, ...]  # the keys that lead to a value
 Rows = list[dict[str, Any]]
+Found = TypeVar("Found")
 
 HEAD = 1000  # rows from which the columns are chosen
+SCALARS = frozenset({str, int, float, type(None)})
 EACH = "*"  # in a path, every item of a list
 
 # Each role's names, the surest first.
@@ -141,6 +144,25 @@ def cell_getter(column: Column | None) -> Callable[[dict[str, Any]], Any]:
     if column is not None and len(column) == 1:
         return operator.methodcaller("get", column[0], ABSENT)
     return lambda row: cell(row, column)
+
+
+def remembered(
+    read: Callable[[dict[str, Any]], Found], names: list[str]
+) -> Callable[[dict[str, Any]], Found]:
+    """`read`, but not called again while the columns `names` repeat the row before."""
+    last: list[Any] | None = None
+    found: Any = None
+
+    def recall(row: dict[str, Any]) -> Any:
+        nonlocal last, found
+        values = list(map(row.get, names))
+        if values != last:
+            found = read(row)
+            # A caller's own list or dict may be changed and given again.
+            last = values if type(row) is Sound or SCALARS.issuperset(map(type, values)) else None
+        return found
+
+    return recall
 
 
 def json_in(text: str) -> Any:

@@ -9,12 +9,14 @@ from sted.logs.run import Group
 from sted.logs.settings import holds_settings, setting_name, settings_in
 from sted.logs.tables import cells
 from sted.logs.tables.columns import (
+    SCALARS,
     Column,
     Rows,
     cell,
     column_names,
     find_column,
     plays,
+    remembered,
     usual_columns,
 )
 from sted.replies.bodies import reader_for
@@ -22,7 +24,6 @@ from sted.replies.nested import first
 
 _ALWAYS = ("model", "temperature")
 _MORE_HOLDERS = ("meta", "request", "sampling", "llm")
-_SCALARS = frozenset({str, int, float, type(None)})
 
 
 class Groups:
@@ -34,27 +35,21 @@ class Groups:
     Attributes:
         given: The user's own columns, in place of those.
         columns: Where each setting is recorded.
+        sources: The top-level columns that are read.
+        of: Gives a row's group and its other settings, which are None if the table has no others.
     """
 
     def __init__(self, rows: Rows, by: Sequence[str] | None, data: set[str]) -> None:
         """`data` names the columns whose fields are no settings, as a car's `model` isn't."""
         self._data = data
         self.columns: dict[str, str] = {}
-        self._sources: list[str] = []
-        self._last: list[Any] | None = None
-        self._found: tuple[Group, Group | None] = (), None
+        self.sources: list[str] = []
         self._add_columns(rows)
         self._always = [name for name in _ALWAYS if name in self.columns]
         self._named = list(_ALWAYS)
         self.given = None if by is None else {name: self._given(rows, name) for name in by}
-        self._sources += [column[0] for column in (self.given or {}).values() if column]
-
-    def of(self, row: dict[str, Any]) -> tuple[Group, Group | None]:
-        """The row's group, and its other settings; None if the table records no others."""
-        values = list(map(row.get, self._sources))
-        if values != self._last:  # most rows repeat the settings of the row before
-            self._last, self._found = values, self._read(row)
-        return self._found
+        self.sources += [column[0] for column in (self.given or {}).values() if column]
+        self.of = remembered(self._read, self.sources)
 
     def add_late_columns(self, rows: Rows) -> None:
         """The rows before these lacked a column, so its settings set a group apart."""
@@ -70,7 +65,7 @@ class Groups:
         for name in sorted({name for _, _, others in read for name, _ in others}):
             if len({(prompt, by, dict(others).get(name)) for prompt, by, others in read}) > count:
                 self._named.append(name)
-        self._last = None
+        self.of = remembered(self._read, self.sources)
 
     def names(self) -> list[str]:
         """What the groups are told apart by, for a note."""
@@ -81,18 +76,18 @@ class Groups:
 
     def _add_columns(self, rows: Rows) -> None:
         for column in column_names(rows):
-            if column in self._sources:
+            if column in self.sources:
                 continue
             inner = {name for row in rows for name in self._within(column, row.get(column))}
             self.columns = {name: f"{column}.{name}" for name in inner} | self.columns
             if setting := self._setting_in(column):
                 self.columns[setting] = column
             if setting or inner or (holds_settings(column) and column not in self._data):
-                self._sources.append(column)
+                self.sources.append(column)
 
     def _read(self, row: dict[str, Any]) -> tuple[Group, Group | None]:
         found: dict[str, Any] = {}
-        for column in self._sources:
+        for column in self.sources:
             value = row.get(column)
             if not (name := self._setting_in(column)):
                 found = self._within(column, value) | found
@@ -108,7 +103,7 @@ class Groups:
             pairs = ((name, settings.pop(name, None)) for name in self._named)
             by = tuple(pair for pair in pairs if pair[1] is not None or pair[0] in self._always)
         named = self._named if self.given is None else self.given
-        if all(self._setting_in(column) in named for column in self._sources):
+        if all(self._setting_in(column) in named for column in self.sources):
             return by, None
         return by, tuple(sorted(pair for pair in settings.items() if pair[1] is not None))
 
@@ -158,7 +153,7 @@ def _is_holder(column: Any) -> bool:
 def _named(name: str, value: Any) -> Any:
     if name == "system" and not cells.is_blank(value):
         return cells.content_id(cells.as_text(value))
-    return (_known if type(value) in _SCALARS else cells.as_named)(name, value)
+    return (_known if type(value) in SCALARS else cells.as_named)(name, value)
 
 
 _known = functools.lru_cache(maxsize=1024, typed=True)(cells.as_named)

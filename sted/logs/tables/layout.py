@@ -59,6 +59,10 @@ class Layout:
         self.optional = _usual_optional(rows, self.output) | self.optional
         self.groups.add_late_columns(rows)
 
+    def sources(self) -> list[str]:
+        """The top-level columns that say what was asked, and with which settings."""
+        return self.groups.sources + self.prompts.sources()
+
     def describe(self) -> str:
         """The choice, for a note."""
         parts = {"prompt": self.prompts.describe(), "output": shown(self.output)}

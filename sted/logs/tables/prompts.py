@@ -124,6 +124,12 @@ class Prompts:
         contents, texts = zip(("", ""), *parts, strict=True)
         return _joined(*contents), _joined(*texts)
 
+    def sources(self) -> list[str]:
+        """The top-level columns that are read."""
+        paths = [column[0] for column in (self.id, self.variant_column) if column]
+        talk = [self.transcripts.column] if self.transcripts else []
+        return [*paths, *self.texts, *self.contexts, *self.systems, *self.tools, *talk]
+
     def describe(self) -> str:
         texts = [*self.texts, *self.contexts, *self.systems]
         return " + ".join([shown(self.id), *texts * self.id_needs_text] if self.id else texts)

@@ -1,5 +1,6 @@
 """Runs from tables with one run a row."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -10,9 +11,9 @@ from sted.logs.files.grids import Cells
 from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context
 from sted.logs.naming import Names
-from sted.logs.outputs import read_output, refuse_wrapper
+from sted.logs.outputs import Output, read_output, refuse_wrapper
 from sted.logs.reading import Reading, read_answer
-from sted.logs.run import ABSENT, Run, Step, Trajectory
+from sted.logs.run import ABSENT, Group, Run, Step, Trajectory
 from sted.logs.sources import Source, names_of
 from sted.logs.tables import cells
 from sted.logs.tables.columns import (
@@ -24,6 +25,7 @@ from sted.logs.tables.columns import (
     column_names,
     locate,
     plays,
+    remembered,
     shown,
     usual_columns,
 )
@@ -93,7 +95,7 @@ def _read(sources: list[Source], names: Names, context: Context) -> Iterator[Run
     for where, row in rows:
         if not seen.issuperset(row) and len(seen) < HEAD:
             seen.update(row)
-            table.layout.add_columns([row])
+            table.add_columns(row)
             notes[note] = Note(f"{name}: {table.layout.describe()}")
         try:
             runs = table.runs(where, row)
@@ -138,6 +140,7 @@ class _Table:
     def __init__(self, sample: list[dict[str, Any]], names: Names, context: Context) -> None:
         self.layout = layout = find_layout(sample, context.options)
         self._names = names
+        self._asked_in = remembered(self._asked, layout.sources())
         self._output_in = cell_getter(layout.output)
         transcripts = layout.prompts.transcripts
         self._is_conversation = bool(transcripts and layout.output == (transcripts.column,))
@@ -150,37 +153,30 @@ class _Table:
                     if layout.several:
                         _refuse_record(read.output, column)
 
+    def add_columns(self, row: dict[str, Any]) -> None:
+        self.layout.add_columns([row])
+        self._asked_in = remembered(self._asked, self.layout.sources())
+
     def runs(self, where: str, row: dict[str, Any]) -> list[Run]:
-        if isinstance(row, Suspect) and row.conflict is not None:
+        plain = type(row) is Sound
+        if not plain and isinstance(row, Suspect) and row.conflict is not None:
             raise InputError(f"the key {row.conflict[:80]!r} is given two different values")
         layout = self.layout
         logged = self._output_in(row)
-        by, settings = layout.groups.of(row)
-        if settings == () and cells.is_blank(logged):
-            settings = None  # a failed call's row may leave them out
-        variant = layout.prompts.variant(row) if layout.prompts.variant_column else None
-        within = by if variant is None else (by, variant)
-        prompt_id, prompt = layout.prompts.of(row, self._names, within, settings)
+        failed = logged is None or logged is ABSENT or (type(logged) is str and not logged)
+        prompt_id, prompt, by, variant = self._asked(row, failed) if failed else self._asked_in(row)
         outputs = self._outputs(row, logged)
-        own_usage = own_identity = None
-        if len(outputs) == 1:
-            own_usage = layout.usage.of(row) if layout.usage.found else None
-            own_identity = layout.identity.of(row) if layout.identity.found else None
         runs = []
         for output, failure, trajectory, usage, identity in outputs:
+            if len(outputs) == 1:
+                usage = (layout.usage.found and layout.usage.of(row)) or usage
+                if identity is None and layout.identity.found:
+                    identity = layout.identity.of(row)
+            # By position, since naming so many arguments costs a tenth of the time for a row.
             run = Run(
-                prompt_id=prompt_id,
-                output=output,
-                prompt=prompt,
-                by=by,
-                failure=failure,
-                trajectory=trajectory,
-                usage=own_usage or usage,
-                variant=variant,
-                identity=identity or own_identity,
-                source=where,
-                plain=type(row) is Sound,
-            )
+                prompt_id, output, prompt, by, failure, ABSENT, None,
+                trajectory, usage, variant, identity, where, plain,
+            )  # fmt: skip
             if layout.optional:
                 self._add_optional(run, row)
             if logged is ABSENT and run.failure is None:
@@ -188,21 +184,30 @@ class _Table:
             runs.append(run)
         return runs
 
-    def _outputs(self, row: dict[str, Any], logged: Any) -> list[Any]:
-        layout, suspect = self.layout, isinstance(row, Suspect)
-        tools = (
-            cells.structure_in(row.get(layout.prompts.tools[0])) if layout.prompts.tools else None
-        )
-        if layout.several and isinstance(logged := cells.structure_in(logged), list):
-            return [
-                output
-                for each in logged or [None]
-                for output in read_output(each, suspect=suspect, agent=layout.agent, tools=tools)
-            ]
-        logged = None if logged is ABSENT else logged
+    def _asked(
+        self, row: dict[str, Any], failed: bool = False
+    ) -> tuple[str, str | None, Group, str | None]:
+        """The row's prompt, by its id and its text; its group; and its wording."""
+        prompts = self.layout.prompts
+        by, settings = self.layout.groups.of(row)
+        if failed and not settings:
+            settings = None  # a failed call's row may leave them out
+        variant = prompts.variant(row) if prompts.variant_column else None
+        within = by if variant is None else (by, variant)
+        prompt_id, prompt = prompts.of(row, self._names, within, settings)
+        return prompt_id, prompt, by, variant
+
+    def _outputs(self, row: dict[str, Any], logged: Any) -> list[Output]:
+        layout = self.layout
+        tools = row.get(layout.prompts.tools[0]) if layout.prompts.tools else None
+        if layout.several and isinstance(listed := cells.structure_in(logged), list):
+            read = functools.partial(
+                read_output, suspect=type(row) is Suspect, agent=layout.agent, tools=tools
+            )
+            return [output for each in listed or [None] for output in read(each)]
         return read_output(
-            logged,
-            suspect=suspect,
+            None if logged is ABSENT else logged,
+            suspect=type(row) is Suspect,
             agent=layout.agent,
             conversation=self._is_conversation,
             tools=tools,
