@@ -83,6 +83,11 @@ def test_a_transcript_beside_an_output():
     )
 
 
+def test_an_agent_that_an_outage_stopped():
+    rows = [{"messages": transcript(10)[:end], "error": "HTTP 429"} for end in (3, 4)]
+    assert [type(run.failure) for run in read(rows)[0]] == [Outage, type(None)]
+
+
 def test_only_a_user_who_speaks_again_may_open_in_other_words():
     for more, wanted in (([{"role": "user", "content": "Bye"}], [0, 0]), ([], [0, 1])):
         rows = [{"task_id": 1, "messages": transcript(10, opening, more)} for opening in "ab"]

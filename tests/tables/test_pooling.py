@@ -11,6 +11,8 @@ DIFFERENCES = [
     ({"reasoning_effort": "low"}, {"reasoning_effort": "high"}),
     ({"Top P": "0.5"}, {"Top P": 1}),
     ({"max_tokens": 10}, {}),
+    ({"engine": "vllm", "model": "m"}, {"engine": "vllm", "model": "n"}),
+    ({"engine": "vllm"}, {"engine": "tgi"}),
     ({"prompt_version": "v1"}, {"prompt_version": "v2"}),
     ({"reasoning": {"effort": "low"}}, {"reasoning": {"effort": "high"}}),
     ({"reasoning.effort": "low"}, {"reasoning.effort": "high"}),

@@ -18,6 +18,7 @@ Found = TypeVar("Found")
 
 HEAD = 1000  # rows from which the columns are chosen
 SCALARS = frozenset({str, int, float, type(None)})
+ASKING = ("prompt_id", "id", "prompt")  # the roles that say which prompt a row answers
 EACH = "*"  # in a path, every item of a list
 
 # Each role's names, the surest first.

@@ -75,25 +75,30 @@ class Groups:
         return [self.columns[name] for name in named]
 
     def _add_columns(self, rows: Rows) -> None:
-        for column in column_names(rows):
+        names = column_names(rows)
+        surest = [name for role in _ALWAYS for name in usual_columns(names, role)]
+        for column in dict.fromkeys(surest + names):
             if column in self.sources:
                 continue
             inner = {name for row in rows for name in self._within(column, row.get(column))}
             self.columns = {name: f"{column}.{name}" for name in inner} | self.columns
             if setting := self._setting_in(column):
-                self.columns[setting] = column
+                self.columns[column if self.columns.get(setting) in self.sources else setting] = (
+                    column
+                )
             if setting or inner or (holds_settings(column) and column not in self._data):
                 self.sources.append(column)
 
     def _read(self, row: dict[str, Any]) -> tuple[Group, Group | None]:
-        found: dict[str, Any] = {}
+        inner: dict[str, Any] = {}
+        own: dict[str, Any] = {}
         for column in self.sources:
             value = row.get(column)
             if not (name := self._setting_in(column)):
-                found = self._within(column, value) | found
-            elif not cells.is_blank(value):
-                found |= {name: value} if name != "thinking" else settings_in({name: value})
-        settings = {name: _named(name, value) for name, value in found.items()}
+                inner = self._within(column, value) | inner
+            elif not cells.is_blank(value) and (name != "thinking" or settings_in({name: value})):
+                own[column if name in own else name] = value  # as `engine` beside `model`
+        settings = {name: _named(name, value) for name, value in (inner | own).items()}
         if self.given is not None:
             by = tuple(
                 (name, _named(name, cell(row, column)) if column else settings.get(name))
@@ -103,7 +108,8 @@ class Groups:
             pairs = ((name, settings.pop(name, None)) for name in self._named)
             by = tuple(pair for pair in pairs if pair[1] is not None or pair[0] in self._always)
         named = self._named if self.given is None else self.given
-        if all(self._setting_in(column) in named for column in self.sources):
+        holds_more = any(self._setting_in(column) is None for column in self.sources)
+        if not holds_more and all(name in named for name in self.columns):
             return by, None
         return by, tuple(sorted(pair for pair in settings.items() if pair[1] is not None))
 
@@ -151,9 +157,8 @@ def _is_holder(column: Any) -> bool:
 
 
 def _named(name: str, value: Any) -> Any:
-    if name == "system" and not cells.is_blank(value):
-        return cells.content_id(cells.as_text(value))
-    return (_known if type(value) in SCALARS else cells.as_named)(name, value)
+    setting = (_known if type(value) in SCALARS else cells.as_named)(name, value)
+    return cells.content_id(setting) if isinstance(setting, str) else setting
 
 
 _known = functools.lru_cache(maxsize=1024, typed=True)(cells.as_named)

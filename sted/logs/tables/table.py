@@ -6,45 +6,40 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sted.errors import InputError, InvalidOutput
+from sted.errors import InputError
 from sted.logs.files.grids import Cells
 from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context
 from sted.logs.naming import Names
 from sted.logs.outputs import Output, read_output, refuse_wrapper
-from sted.logs.reading import Reading, read_answer
 from sted.logs.run import ABSENT, Group, Run, Step, Trajectory
 from sted.logs.sources import Source, names_of
 from sted.logs.tables import cells
 from sted.logs.tables.columns import (
+    ASKING,
     EACH,
     HEAD,
-    Column,
     cell,
     cell_getter,
     column_names,
-    locate,
-    plays,
     remembered,
     shown,
     usual_columns,
 )
 from sted.logs.tables.conventions import Conventions, reference_in
+from sted.logs.tables.failures import missing_output, recorded_failure
 from sted.logs.tables.layout import find_layout
+from sted.logs.tables.listed_runs import each_run, refuse_record
 from sted.logs.transcripts import trajectory_of
 from sted.notes import Note
 from sted.replies.bodies import stop_failure
-from sted.replies.failures import failed_call
 from sted.replies.nested import word
 from sted.replies.strict_json import Sound, Suspect
 
 _FILES_SAMPLED = 50
 _ROWS_UNWRAPPED = 100
-_NO_ERROR = frozenset({"", "none", "null", "nan", "false", "0", "[]", "{}"})
-_NO_TROUBLE = re.compile(r"ok|succe\w+|complete\w*|done|finished|pass\w*|true|[123][0-9]{2}", re.I)
+_NO_STEPS = ("none", "null", "nan", "n/a", "-")
 _BETWEEN_STEPS = re.compile(r"->|=>|[,;|>→\s]")
-_ASKING = ("prompt_id", "id", "prompt")
-_USAGE = ("tokens", "input_tokens", "output_tokens", "seconds", "milliseconds", "cost")
 
 
 def read_tables(sources: list[Source], context: Context) -> Iterator[Run]:
@@ -57,16 +52,16 @@ def read_tables(sources: list[Source], context: Context) -> Iterator[Run]:
 
 def _by_layout(sources: list[Source]) -> list[list[Source]]:
     layouts: dict[tuple[Any, ...], list[Source]] = {}
-    roles = ("output", "outputs", *_ASKING)
+    roles = ("output", "outputs", *ASKING)
     for source in sources:
         surest = tuple(next(iter(usual_columns(source.columns, role)), None) for role in roles)
-        # A file of failed calls may lack the output, and most files the prompt's text.
         fitting = (key for key in layouts if _fit(key, surest))
         layouts.setdefault(next(fitting, surest), []).append(source)
     return list(layouts.values())
 
 
 def _fit(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    """A file of failed calls may lack the output, and a file with ids the prompts' texts."""
     outputs, other_outputs = one[:2], other[:2]
     same_output = outputs == other_outputs or not (any(outputs) and any(other_outputs))
     asking, other_asking = (next(filter(None, each[2:]), None) for each in (one, other))
@@ -76,12 +71,12 @@ def _fit(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
 def _read(sources: list[Source], names: Names, context: Context) -> Iterator[Run]:
     name, notes = names_of(sources), context.notes
     rows: Iterator[Row] = itertools.chain.from_iterable(source.rows() for source in sources)
-    rows = _each_run(rows, context.options.output)
+    rows = each_run(rows, context.options.output)
     head = list(itertools.islice(rows, HEAD))
     sample = [row for _, row in head]
     if len(head) == HEAD:  # a later file may have been run with other settings
         starts = (row for source in sources[1:][-_FILES_SAMPLED:] for row in source.head())
-        sample += [row for _, row in _each_run(starts, context.options.output)]
+        sample += [row for _, row in each_run(starts, context.options.output)]
     try:
         table = _Table(sample, names, context)
     except InputError as error:
@@ -105,35 +100,6 @@ def _read(sources: list[Source], names: Names, context: Context) -> Iterator[Run
             yield from runs
 
 
-def _each_run(rows: Iterator[Row], path: str | None) -> Iterator[Row]:
-    """With `--output runs.*.answer`, a row for each of `runs`, its columns beside the row's own."""
-    holder, star, inner = (path or "").partition(f".{EACH}")
-    return (each for row in rows for each in _spread(*row, holder, bool(inner))) if star else rows
-
-
-def _spread(where: str, row: dict[str, Any], holder: str, are_records: bool) -> Iterator[Row]:
-    column = locate(row, holder)
-    items = cells.structure_in(cell(row, column))
-    if column is None or not isinstance(items, list) or not items:
-        yield where, row
-        return
-    shared = {name: value for name, value in row.items() if not plays(name, *_USAGE)}
-    for number, item in enumerate(items):
-        own = item if are_records and isinstance(item, dict) else {}
-        one = type(row)(shared, run=number)
-        one.update((k, v) for k, v in own.items() if k not in row or not plays(k, *_ASKING))
-        one[column[0]] = _nested((*column[1:], EACH), item, row[column[0]])
-        yield f"{where}[{number + 1}]", one
-
-
-def _nested(steps: Column, item: Any, around: Any) -> Any:
-    """`around`, with `item` at the end of `steps`."""
-    if not steps:
-        return item
-    others = around if isinstance(around, dict) else {}
-    return others | {steps[0]: _nested(steps[1:], item, others.get(steps[0]))}
-
-
 class _Table:
     """Reads the rows of a table that starts with `sample`."""
 
@@ -147,11 +113,11 @@ class _Table:
         self.conventions = Conventions(map(self._reference, sample), sample)
         if context.options.format != "table":
             column = shown((*layout.output, *[EACH] * layout.several))
-            for row in sample[:_ROWS_UNWRAPPED]:
+            for row in sample[:: 1 + len(sample) // _ROWS_UNWRAPPED]:
                 for read in self._outputs(row, self._output_in(row)):
                     refuse_wrapper(read.output, column)
                     if layout.several:
-                        _refuse_record(read.output, column)
+                        refuse_record(read.output, column)
 
     def add_columns(self, row: dict[str, Any]) -> None:
         self.layout.add_columns([row])
@@ -180,7 +146,7 @@ class _Table:
             if layout.optional:
                 self._add_optional(run, row)
             if logged is ABSENT and run.failure is None:
-                run.failure = self._missing(row)
+                run.failure = missing_output(row, layout.output)
             runs.append(run)
         return runs
 
@@ -219,14 +185,14 @@ class _Table:
             run.expected = self.conventions.settled(self._reference(row), run.output)
         if "reward" in optional:
             run.reward = cells.as_reward(cell(row, optional["reward"]))
+        if "steps" in optional:
+            answer = ABSENT if cells.is_blank(run.output) else run.output
+            run.trajectory = Trajectory(steps=_steps(cell(row, optional["steps"])), answer=answer)
         if run.failure is None and ("error" in optional or "status" in optional):
             error, status = cell(row, optional.get("error")), cell(row, optional.get("status"))
-            run.failure = _failed_call(run.output, error, status)
+            run.failure = recorded_failure(run, error, status)
         if run.failure is None and "stop_reason" in optional:
             run.failure = stop_failure(cell(row, optional["stop_reason"]))
-        if "steps" in optional:
-            answer = ABSENT if _is_nothing(run.output) else run.output
-            run.trajectory = Trajectory(steps=_steps(cell(row, optional["steps"])), answer=answer)
 
     def _reference(self, row: dict[str, Any]) -> Any:
         value = cell(row, self.layout.optional.get("expected"))
@@ -234,38 +200,12 @@ class _Table:
             return ABSENT
         return reference_in(row, value)
 
-    def _missing(self, row: dict[str, Any]) -> InvalidOutput:
-        """Why the output's path leads nowhere: what it goes through may be cut off, or an error."""
-        path = self.layout.output
-        if path[0] not in row:
-            raise InputError(f"no {shown(path)!r} in this row")
-        along = (cell(row, path[:depth]) for depth in range(len(path), 0, -1))
-        reached = next(value for value in along if value is not ABSENT)
-        try:
-            output, failure, *_ = read_output(reached)[0]
-            read_answer(Run(prompt_id="", output=output, failure=failure), Reading())
-        except InvalidOutput as why:
-            return type(why)(why.kind, why.reason)
-        return InvalidOutput("empty", f"the run has no {shown(path)}")
-
-
-def _refuse_record(run: Any, column: str) -> None:
-    """Stop at a listed run that has its time or tokens beside its answer."""
-    names = list(map(str, run)) if isinstance(run, dict) else []
-    others = [name for name in names if not plays(name, *_USAGE)]
-    answers = [name for name in others if re.search("answer|output|response", name)]
-    if answers and len(others) < len(names):
-        raise InputError(
-            f"each of {column!r} is a record of a run, and its time or tokens would be scored "
-            f"too. Pass --output {column}.{answers[0]}, or --format table to score all of it"
-        )
-
 
 def _steps(value: Any) -> tuple[Step, ...]:
     """From tools' names, in a list or in one text; or from calls or a transcript."""
     value = cells.structure_in(value)
     if isinstance(value, str):
-        value = [] if value.strip().lower() in _NO_ERROR else _BETWEEN_STEPS.split(value)
+        value = [] if value.strip().lower() in _NO_STEPS else _BETWEEN_STEPS.split(value)
     if cells.is_blank(value):
         return ()
     if trajectory := trajectory_of(value):
@@ -275,30 +215,3 @@ def _steps(value: Any) -> tuple[Step, ...]:
         if all(isinstance(name, str) for name in names):
             return tuple([Step(tool=name) for name in names if name])
     raise InputError("its steps are not tools' names, calls or a transcript")
-
-
-def _failed_call(output: Any, error: Any, status: Any) -> InvalidOutput | None:
-    """A row with an answer has failed only if an HTTP status says so: `error` may be a warning."""
-    code = cells.as_number(status)
-    http = int(code) if code is not None and 400 <= code < 600 else None
-    if http is None and not _is_nothing(output):
-        return None
-    # Beside an answer such as `[]`, a status may be the task's own.
-    worded = status if http is None and cells.is_blank(output) else None
-    said = [each for each in (error, worded) if _is_trouble(each)]
-    if len(said) == 2:
-        return failed_call({"message": said[0], "status": said[1]})
-    if said or http:
-        return failed_call(next(filter(None, [*said, output]), f"HTTP {http}"), http)
-    return None
-
-
-def _is_trouble(value: Any) -> bool:
-    if cells.is_blank(value) or not value:
-        return False
-    text = cells.as_text(value)
-    return value is True or not (text.lower() in _NO_ERROR or _NO_TROUBLE.fullmatch(text))
-
-
-def _is_nothing(output: Any) -> bool:
-    return cells.is_blank(output) or (isinstance(output, dict | list) and not output)

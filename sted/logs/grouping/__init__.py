@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sted.logs.copies import Copies
+from sted.logs.grouping.copies import Copies
+from sted.logs.grouping.spill import Spill
 from sted.logs.run import ABSENT, Group, Run
-from sted.logs.spill import Spill
 from sted.notes import Note
 
 RUNS_IN_MEMORY = 20_000

@@ -41,6 +41,15 @@ _ANY_RUN = re.compile(
 _ROLE = re.compile(r"[._-](?:gold|gt|truth|expected|labels?|pred|prediction|output)$", re.I)
 
 
+def is_folder(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) and os.path.isdir(given)
+
+
+def is_file(given: Any) -> bool:
+    """Whether it is a path that can be read twice, unlike a pipe."""
+    return isinstance(given, str | os.PathLike) and given != "-" and os.path.isfile(given)
+
+
 def files_in(folder: Path) -> list[Path]:
     """All but the hidden files, and the locks that Excel keeps beside an open workbook."""
     return [
@@ -51,8 +60,8 @@ def files_in(folder: Path) -> list[Path]:
     ]
 
 
-def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def is_named_as_log(path: str | Path) -> bool:
+    return str(path).lower().removesuffix(".gz").endswith(LOG_SUFFIXES)
 
 
 def is_sidecar(path: Path) -> bool:
@@ -72,12 +81,12 @@ def documents_among(paths: Sequence[Path]) -> list[Path]:
         kept = kinds
     elif not kept:
         kept = [path for path in kinds if "." in _stem(path)]  # as in invoice.gold.json
-    in_json = {path.with_suffix("") for path in kept if suffix_of(path) == ".json"}
+    in_json = {path.with_suffix("") for path in kept if path.suffix.lower() == ".json"}
     if in_json:  # a reply that is not JSON may have been saved as text
         kept = [
             path
             for path in kept
-            if suffix_of(path) == ".json"
+            if path.suffix.lower() == ".json"
             or (is_named_as_run(path) and path.with_suffix("") not in in_json)
         ]
     runs = list(filter(is_named_as_run, kept))
@@ -89,7 +98,7 @@ def left_out(paths: Sequence[Path], kept: Collection[Path]) -> list[Note]:
     others = [path for path in paths if path not in kept]
     if not others:
         return []
-    unexplained = [p for p in others if suffix_of(p) == ".json" and not is_sidecar(p)]
+    unexplained = [p for p in others if is_named_as_log(p) and not is_sidecar(p)]
     said = f"skipped files that hold no runs, such as {(unexplained or others)[0]}: {len(others):,}"
     return [Note(said, Gravity.CAUTION if unexplained else Gravity.REMARK)]
 

@@ -1,7 +1,6 @@
 """References that are kept in a file or a folder of their own, and joined to runs by id."""
 
 import itertools
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sted.errors import InputError, InvalidOutput
-from sted.logs import documents
+from sted.logs.files import documents
 from sted.logs.files.grids import Cells
 from sted.logs.files.rows import Loaded, read_rows, source_name
 from sted.logs.naming import PART
@@ -124,7 +123,7 @@ def read_labels(options: LogOptions, notes: list[Note]) -> Labels:
     given = options.references
     if isinstance(given, Labels):
         return given
-    if isinstance(given, str | os.PathLike) and os.path.isdir(given):
+    if documents.is_folder(given):
         file = _in_folder(Path(given), options.expected, notes)
         return Labels(
             file, LogOptions(prompt="file", expected=options.expected or "expected"), notes
