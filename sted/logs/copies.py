@@ -1,1 +1,1 @@
-from sted.logs.grouping.copies import is_copy  # noqa: D100, F401
+from sted.logs.grouping.copies import is_copy  # noqa: F401

@@ -1,1 +1,1 @@
-from sted.logs.labels.pairing import read_joined, read_labelled  # noqa: D100, F401
+from sted.logs.labels.pairing import read_joined, read_labelled  # noqa: F401
