@@ -29,7 +29,8 @@ def _brief(value: Any) -> Any:
 
 def message(text: str) -> str:
     """One of the library's messages, which name the command's flags, for a tool's caller."""
-    return str(sendable(re.sub(r"--(text|lenient)\b", r"\1=true", text)))
+    text = re.sub(r"--(text|lenient)\b", r"\1=true", text)
+    return str(sendable(text.replace("--reply ", "reply=")))
 
 
 def _first(items: Iterable[Any]) -> list[Any]:

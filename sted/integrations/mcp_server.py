@@ -4,7 +4,7 @@ import contextlib
 import threading
 import warnings
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator, WithJsonSchema
 
@@ -45,6 +45,9 @@ RulesByPath = Annotated[
 ]
 AsText = Annotated[bool, Field(description="Take a string as the answer; seek no JSON in it.")]
 Lenient = Annotated[bool, Field(description="Also accept JSON5 and Python literals.")]
+Syntax = Annotated[
+    Literal["json", "yaml", "xml"], Field(description="What replies are written in.")
+]
 
 
 def make_server(rules: Rules, settings: Settings) -> Any:
@@ -77,12 +80,12 @@ class _Tools:
         rules: RulesByPath = None,
         text: AsText = False,
         lenient: Lenient = False,
+        reply: Syntax = "json",
     ) -> results.Compared:
         """Say whether two outputs state the same facts, and list how they differ."""
         with self._call(rules) as (metric, warned):
-            found = sted.compare(
-                _value("left", left, text, lenient), _value("right", right, text, lenient), **metric
-            )
+            how = text, lenient, reply
+            found = sted.compare(_value("left", left, *how), _value("right", right, *how), **metric)
         return _fill(results.Compared, found, n_differences=len(found.differences), warnings=warned)
 
     def consistency(
@@ -94,6 +97,7 @@ class _Tools:
         rules: RulesByPath = None,
         text: AsText = False,
         lenient: Lenient = False,
+        reply: Syntax = "json",
     ) -> results.Consistency:
         """Measure how often repeated runs of a prompt agree, and find the fields to blame.
 
@@ -102,7 +106,7 @@ class _Tools:
         """
         by_prompt = runs if isinstance(runs, dict) else {"runs": runs}
         with self._call(rules) as (metric, warned):
-            report = sted.consistency(by_prompt, **metric, text=text, lenient=lenient)
+            report = sted.consistency(by_prompt, **metric, text=text, lenient=lenient, reply=reply)
         return _fill(
             results.Consistency,
             report,
@@ -117,11 +121,18 @@ class _Tools:
         )
 
     def consensus(
-        self, runs: Runs, rules: RulesByPath = None, text: AsText = False, lenient: Lenient = False
+        self,
+        runs: Runs,
+        rules: RulesByPath = None,
+        text: AsText = False,
+        lenient: Lenient = False,
+        reply: Syntax = "json",
     ) -> results.Consensus:
         """Pick the answer that most of a prompt's runs support, and name its doubtful values."""
         with self._call(rules) as (metric, _):
-            report = sted.consistency({"runs": runs}, **metric, text=text, lenient=lenient)
+            report = sted.consistency(
+                {"runs": runs}, **metric, text=text, lenient=lenient, reply=reply
+            )
             (prompt,) = report.per_prompt
             if prompt.consensus is None:
                 raise InputError(f"no run holds a usable answer; the first: {prompt.error}")
@@ -138,14 +149,18 @@ class _Tools:
         )
 
     def accuracy(
-        self, reference: Output, prediction: Output, rules: RulesByPath = None
+        self,
+        reference: Output,
+        prediction: Output,
+        rules: RulesByPath = None,
+        reply: Syntax = "json",
     ) -> results.Accuracy:
         """Score an output against the right answer, and list its wrong, missed and invented fields.
 
         In the reference, {"$any": [a, b]} accepts either value.
         """
         with self._call(rules) as (metric, warned):
-            found = sted.evaluate(reference, prediction, **metric)
+            found = sted.evaluate(reference, prediction, **metric, reply=reply)
             mistakes = found.non_matches
         return _fill(
             results.Accuracy,
@@ -175,11 +190,11 @@ class _Tools:
         warned += [str(each.message) for each in caught or () if each.category is UserWarning]
 
 
-def _value(name: str, output: Any, text: bool, lenient: bool) -> Any:
+def _value(name: str, output: Any, text: bool, lenient: bool, reply: str) -> Any:
     if not isinstance(output, str):
         return output
     try:
-        return output.strip() if text else sted.parse(output, lenient=lenient)
+        return output.strip() if text else sted.parse(output, lenient=lenient, reply=reply)
     except InvalidOutput as error:
         raise InputError(f"{name}: {error}") from None
 

@@ -48,8 +48,7 @@ class Decisions:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._same: dict[tuple[str, str], bool] = {}
-        is_empty = os.path.isfile(path) and not os.path.getsize(path)
-        for where, data in () if is_empty else read_rows(path):
+        for where, data in read_rows(path, format="jsonl"):
             row = validated(_Row, dict(data), f"{where} is not a decision")
             self._same |= dict.fromkeys(_as_asked(row), row.label == "same")
 
@@ -68,7 +67,7 @@ class Decisions:
 
 def begin(path: Path) -> None:
     """Make `path` ready for `record`, so that no answer is given in vain."""
-    refuse_other_kind(path, "a file of decisions", rb'\{\s*"sted_decision"')
+    refuse_other_kind(path, "a file of decisions", rb'\{\s*"(sted_decision|a)"')
     try:
         with path.open("a+b") as file:
             file.seek(max(file.tell() - 1, 0))

@@ -117,6 +117,16 @@ def test_consistency_of_an_agents_messages(call):
     assert (agent["actions"], agent["route"], agent["read_only"]) == (1, 0, ["get_order"])
 
 
+def test_replies_in_another_syntax(call):
+    one, other = "total: 5\ntax: 1", "tax: 1\ntotal: 5"
+    assert call("compare", left=one, right=other, reply="yaml")["same"]
+    assert call("consistency", runs=[one, other], reply="yaml")["agreement"] == 1
+    assert (
+        call("accuracy", reference={"total": 5, "tax": 2}, prediction=one, reply="yaml")["f1"]
+        == 0.5
+    )
+
+
 def test_consistency_leaves_an_outage_out(call):
     found = call("consistency", runs=[[1], [1], {"error": {"code": 429}}])
     assert (found["agreement"], found["n_outages"], found["conflict"]) == (1, 1, 0)
