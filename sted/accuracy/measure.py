@@ -15,7 +15,7 @@ from sted.accuracy.policy import Policy
 from sted.accuracy.report import AccuracyReport, AccuracyReports, GradedField, GradedOutput
 from sted.accuracy.result import EvalResult
 from sted.errors import InputError, Outage
-from sted.logs.labelled import read_joined, read_labelled
+from sted.logs.labels.pairing import read_joined, read_labelled
 from sted.logs.options import LogOptions
 from sted.logs.reading import Reading
 from sted.logs.run import ABSENT, Group, Run
