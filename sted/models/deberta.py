@@ -5,6 +5,7 @@ attention: each query against the key of a relative position, and each key again
 Three things make this graph quicker than a general implementation: the positions' keys and
 queries are projected once, at loading; a batch uses only the positions that its length reaches;
 and the last layer computes only the first token, which is all that the classifier reads.
+The layers' own products may run on integers; see `quantised`.
 """
 
 import hashlib
@@ -16,11 +17,13 @@ from typing import Any
 
 import numpy as np
 
+from sted.models import quantised
 from sted.models.cache import recall
 from sted.models.runtime import Session
 
 _Shapes = dict[str, tuple[int, ...]]
 
+_INTEGERS, _SCALES = " as integers", " scales"  # ends of the names of a quantised weight's parts
 _FLOATS = {"F32": "<f4", "F16": "<f2"}
 # Each setting that changes the computation: its value in DeBERTa-v3, and its value if absent.
 _ARCHITECTURE = {
@@ -51,14 +54,21 @@ def is_deberta_v3(config: dict[str, Any]) -> bool:
 class Deberta:
     """The loaded classifier."""
 
-    def __init__(self, config: dict[str, Any], weights_file: Path) -> None:
+    def __init__(self, config: dict[str, Any], weights_file: Path, *, integers: bool) -> None:
         tensors = _map_tensors(weights_file)
         # The word table is most of the file, and a run touches few of its rows.
         self._words = tensors["deberta.embeddings.word_embeddings.weight"]
         self._position_rows = _position_rows(config)
-        graph, names = _cached_graph(config, {name: array.shape for name, array in tensors.items()})
-        weights = {name: np.require(tensors[name], np.float32, "A") for name in names}
-        self._session = Session(graph, weights)
+        shapes = {name: array.shape for name, array in tensors.items()}
+        graph, names = _cached_graph(config, shapes, integers)
+        weights = {}
+        for name in names:
+            if name in tensors:
+                weights[name] = np.require(tensors[name], np.float32, "A")
+            elif name.endswith(_INTEGERS):
+                whole = name.removesuffix(_INTEGERS)
+                weights[name], weights[whole + _SCALES] = quantised.quantise(tensors[whole])
+        self._session = Session(graph, weights, cpu_only=integers)
 
     def logits(self, rows: Sequence[Sequence[int]]) -> np.ndarray:
         """The (n, labels) logits for rows of token ids."""
@@ -81,16 +91,17 @@ class Deberta:
         return self._session.run(inputs)
 
 
-def _cached_graph(config: dict[str, Any], shapes: _Shapes) -> tuple[bytes, list[str]]:
+def _cached_graph(config: dict[str, Any], shapes: _Shapes, integers: bool) -> tuple[bytes, list[str]]:
     """The graph and the names of its weights. Importing onnx takes longer than loading those."""
 
     def build(_: list[str]) -> list[bytes]:
-        graph = _Graph(config, shapes)
+        graph = _Graph(config, shapes, integers)
         model = graph.build()
         return [json.dumps(list(graph.weights)).encode() + b"\n" + model]
 
     code = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
-    [stored] = recall(f"graph {code}", [json.dumps([config, shapes])], build)
+    precision = quantised.PRECISION if integers else "float"
+    [stored] = recall(f"graph {code} {precision}", [json.dumps([config, shapes])], build)
     names, _, model = stored.partition(b"\n")
     return model, json.loads(names)
 
@@ -122,7 +133,7 @@ def _position_rows(config: dict[str, Any]) -> np.ndarray:
 class _Graph:
     """Writes the nodes. A value is its name; states have the shape (batch * length, width)."""
 
-    def __init__(self, config: dict[str, Any], shapes: _Shapes) -> None:
+    def __init__(self, config: dict[str, Any], shapes: _Shapes, integers: bool) -> None:
         import onnx
 
         self._onnx = onnx
@@ -133,6 +144,8 @@ class _Graph:
         self._head_width = self._width // self._heads
         self._epsilon = config.get("layer_norm_eps", 1e-7)
         self._nodes: list[Any] = []
+        self._dense = self._integer_linear if integers else self._linear
+        self._quantised: dict[str, tuple[str, str]] = {}
         self.weights: _Shapes = {}
 
     def build(self) -> bytes:
@@ -158,20 +171,20 @@ class _Graph:
         """The new states of the tokens in `asking`, which attend to all of `states`."""
         layer = f"deberta.encoder.layer.{number}"
         attended = self._attention(f"{layer}.attention.self", asking, states, positions, at)
-        attended = self._linear(attended, f"{layer}.attention.output.dense")
+        attended = self._dense(attended, f"{layer}.attention.output.dense")
         asking = self._norm(
             self._op("Add", attended, asking), f"{layer}.attention.output.LayerNorm"
         )
-        inner = self._op("Gelu", self._linear(asking, f"{layer}.intermediate.dense"))
-        outer = self._linear(inner, f"{layer}.output.dense")
+        inner = self._op("Gelu", self._dense(asking, f"{layer}.intermediate.dense"))
+        outer = self._dense(inner, f"{layer}.output.dense")
         return self._norm(self._op("Add", outer, asking), f"{layer}.output.LayerNorm")
 
     def _attention(self, name: str, asking: str, states: str, positions: str, at: list[str]) -> str:
         # Every one of the three terms has a query in it, so the queries carry the scale.
         scale = 1 / math.sqrt(3 * self._head_width)
-        queries = self._split_heads(self._linear(asking, f"{name}.query_proj", scale))
-        keys = self._split_heads(self._linear(states, f"{name}.key_proj"))
-        values = self._split_heads(self._linear(states, f"{name}.value_proj"))
+        queries = self._split_heads(self._dense(asking, f"{name}.query_proj", scale))
+        keys = self._split_heads(self._dense(states, f"{name}.key_proj"))
+        values = self._split_heads(self._dense(states, f"{name}.value_proj"))
         scores = self._op("MatMul", queries, self._op("Transpose", keys, perm=[0, 1, 3, 2]))
         by_query = self._position_term(queries, self._linear(positions, f"{name}.key_proj"), at[0])
         position_queries = self._linear(positions, f"{name}.query_proj", scale)
@@ -197,6 +210,32 @@ class _Graph:
         weight, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
         return self._op("Gemm", states, weight, bias, transB=1, alpha=scale, beta=scale)
 
+    def _integer_linear(self, states: str, name: str, scale: float = 1.0) -> str:
+        outputs, inputs = self._shapes[f"{name}.weight"]
+        weight, scales = f"{name}.weight{_INTEGERS}", f"{name}.weight{_SCALES}"
+        self.weights |= {weight: (inputs, outputs), scales: (outputs,)}
+        if states not in self._quantised:
+            self._quantised[states] = self._quantise(states, inputs)
+        integers, largest = self._quantised[states]
+        step = self._constant(np.float32(scale / quantised.LARGEST_STATE))
+        zero = self._constant(np.uint8(128))
+        product = self._op(
+            "MatMulIntegerToFloat", integers, weight, step, scales, zero, domain="com.microsoft"
+        )
+        bias = self._op("Mul", self._weight(f"{name}.bias"), self._constant(np.float32(scale)))
+        return self._op("Add", self._op("Mul", product, largest), bias)
+
+    def _quantise(self, states: str, width: int) -> tuple[str, str]:
+        """Each token's turned state as bytes, and the size of its largest channel."""
+        side, rotation = quantised.SIDE, self._constant(quantised.ROTATION)
+        rows = self._op("MatMul", self._reshape(states, -1, side), rotation)
+        turned = self._op("MatMul", rotation, self._reshape(rows, -1, side, side))
+        turned = self._reshape(turned, -1, width)
+        largest = self._op("ReduceMax", self._op("Abs", turned), self._ints(1))
+        step = self._constant(np.float32(1 / quantised.LARGEST_STATE))
+        shares = self._op("Div", turned, largest)
+        return self._op("QuantizeLinear", shares, step, self._constant(np.uint8(128))), largest
+
     def _norm(self, states: str, name: str) -> str:
         weight, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
         return self._op("LayerNormalization", states, weight, bias, epsilon=self._epsilon)
@@ -209,6 +248,9 @@ class _Graph:
 
     def _ints(self, *values: int) -> str:
         return self._op("Constant", value_ints=values)
+
+    def _constant(self, value: Any) -> str:
+        return self._op("Constant", value=self._onnx.numpy_helper.from_array(np.asarray(value)))
 
     def _weight(self, name: str) -> str:
         self.weights[name] = self._shapes[name]
@@ -230,7 +272,7 @@ class _Graph:
         placeholders = [
             tensor(
                 name=name,
-                data_type=tensor.FLOAT,
+                data_type=tensor.INT8 if name.endswith(_INTEGERS) else tensor.FLOAT,
                 dims=shape,
                 data_location=tensor.EXTERNAL,
                 external_data=[{"key": "location", "value": "memory"}],
@@ -239,5 +281,5 @@ class _Graph:
         ]
         outputs = [declare(output, tensor.FLOAT, None)]
         graph = helper.make_graph(self._nodes, "deberta", inputs, outputs, placeholders)
-        model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
-        return model.SerializeToString()
+        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, ir_version=9, opset_imports=opsets).SerializeToString()

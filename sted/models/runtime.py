@@ -44,7 +44,13 @@ def torch_device() -> str:
 class Session:
     """An ONNX graph, ready to run on rows of token ids."""
 
-    def __init__(self, graph: str | bytes, weights: Mapping[str, np.ndarray] | None = None) -> None:
+    def __init__(
+        self,
+        graph: str | bytes,
+        weights: Mapping[str, np.ndarray] | None = None,
+        *,
+        cpu_only: bool = False,
+    ) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -57,7 +63,7 @@ class Session:
             self._weights = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, weights.values()))
             options.add_external_initializers(list(weights), self._weights)
         providers: list[Any] = [_CPU]
-        if _CUDA in onnxruntime.get_available_providers():
+        if not cpu_only and _CUDA in onnxruntime.get_available_providers():
             providers.insert(0, (_CUDA, {"use_tf32": "0"}))
         self._session = onnxruntime.InferenceSession(graph, options, providers=providers)
         self.input_names = [item.name for item in self._session.get_inputs()]
