@@ -36,6 +36,7 @@ class LabelledPair:
     label: Literal["same", "changed", "broken"]
     kind: str
     path: str | None = None
+    language: str = "en"
 
     @property
     def same(self) -> bool:
@@ -53,6 +54,8 @@ class Validity:
         auroc: The chance that a `same` pair has a higher `worst` than another pair.
         first_path: The share of pairs with a path whose first difference is there.
         broken: The share of pairs labelled `broken` that get that verdict.
+        sure: The share of pairs whose verdict is sure.
+        sure_right: The share of those for which `same` is right.
         wrong: The ids of the pairs for which `same` is wrong.
     """
 
@@ -63,12 +66,15 @@ class Validity:
     auroc: float | None
     first_path: float | None
     broken: float | None
+    sure: float | None
+    sure_right: float | None
     wrong: tuple[str, ...]
 
 
 def load_pairs(path: str | Path) -> list[LabelledPair]:
     """Read JSON Lines with `a`, `b` and `label`, and optionally `id`, `kind`, `path` and `key`.
 
+    A triple, which has `same` and `changed` in place of `b` and `label`, gives two pairs.
     Two bare texts become one-field objects, under the row's `key` or else "text".
     """
     pairs = []
@@ -76,7 +82,7 @@ def load_pairs(path: str | Path) -> list[LabelledPair]:
         if not line.strip():
             continue
         try:
-            pairs.append(_pair(json.loads(line), str(number)))
+            pairs += [_pair(row, str(number)) for row in _rows(json.loads(line), str(number))]
         except (ValueError, KeyError, TypeError) as error:
             raise sted.InputError(
                 f"{path}:{number}: a pair needs a, b and a label ({', '.join(_LABELS)}): {error!r}"
@@ -111,6 +117,8 @@ def score_pairs(
         broken=_share(
             [found.verdict == "broken" for pair, found in rows if pair.label == "broken"]
         ),
+        sure=_share([found.sure for _, found in rows]),
+        sure_right=_share([found.same == pair.same for pair, found in rows if found.sure]),
         wrong=tuple(pair.id for pair, found in rows if found.same != pair.same),
     )
 
@@ -122,6 +130,16 @@ def auroc(similarities: Sequence[float], same: Sequence[bool]) -> float | None:
         return None
     wins = mannwhitneyu(values[is_same], values[~is_same], method="asymptotic").statistic
     return float(wins / is_same.sum() / (~is_same).sum())
+
+
+def _rows(row: dict[str, Any], number: str) -> list[dict[str, Any]]:
+    if "label" in row or "same" not in row:
+        return [row]
+    name = row.get("id", number)
+    return [
+        {**row, "id": f"{name}-same", "b": row["same"], "label": "same", "kind": "paraphrase"},
+        {**row, "id": f"{name}-changed", "b": row["changed"], "label": "changed"},
+    ]
 
 
 def _pair(row: dict[str, Any], number: str) -> LabelledPair:
@@ -137,6 +155,7 @@ def _pair(row: dict[str, Any], number: str) -> LabelledPair:
         label=label,
         kind=row.get("kind", label),
         path=row.get("path"),
+        language=row.get("lang", "en"),
     )
 
 
@@ -156,6 +175,8 @@ def main(files: tuple[Path, ...], settings: sted.Settings, rules: RulesLike) -> 
         "auroc",
         "first_path",
         "broken",
+        "sure",
+        "sure_right",
     )
     try:
         sets = {

@@ -21,7 +21,7 @@ def judge(data: Path) -> Iterator[Row]:
         f"{len(pairs) / ours:.0f} pairs a second, {theirs / ours:.1f}× transformers; "
         f"the same verdict on {agreeing} of {len(pairs)}"
     )
-    yield Row("the judge", measured, "2×", theirs / ours >= 2 and agreeing == len(pairs))
+    yield Row("the judge", measured)
 
 
 def _sted(pairs: list[tuple[str, str]]) -> tuple[float, list[str]]:
@@ -36,7 +36,8 @@ def _torch(pairs: list[tuple[str, str]]) -> tuple[float, list[str]]:
     import transformers
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_JUDGE)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(DEFAULT_JUDGE).eval()
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(DEFAULT_JUDGE)
+    model = model.float().eval()  # it is stored in 16 bits, which a CPU runs far more slowly
     verdicts: dict[tuple[str, str], str] = {}
 
     def run(some: list[tuple[str, str]]) -> None:

@@ -18,6 +18,7 @@ from sted.metric.decision import (
 )
 from sted.metric.judging import keys, prose
 from sted.metric.judging.entailment import decide_by_entailment
+from sted.metric.judging.progress import in_steps
 from sted.metric.memo import for_short_texts
 from sted.metric.rules import NO_RULE, Rule
 from sted.metric.settings import Settings
@@ -50,7 +51,7 @@ class Formulas:
         self.settings = settings
         self.embedder = load_embedder(settings.embedder)
         self._guesses: dict[Question, Decision] = {}
-        self._answers: dict[Question, Decision] = {} if settings.judge else self._guesses
+        self._answers: dict[Question, Decision] = {}
 
     def leaves(self, left: Node, right: Node, rule: Rule) -> Decision | Question:
         typed = self.settings.typed_values
@@ -76,10 +77,10 @@ class Formulas:
         )
 
     def ask(self, questions: Sequence[Question], *, final: bool) -> None:
-        """Decide `questions` in batches: for good, or without the judge, which does to align on."""
+        """Decide `questions` in batches: for good, or by a guess that does to align on."""
         known = self._answers if final else self._guesses
         if new := sorted({question for question in questions if question not in known}, key=repr):
-            known.update(self._decide(new, judged=final))
+            known.update(self._decide(new) if final else self._guess(new))
 
     def decision(self, found: Decision | Question, rule: Rule, *, final: bool) -> Decision:
         """`found`, or what `ask` made of it, as `strict` and the rule's threshold leave it."""
@@ -103,28 +104,31 @@ class Formulas:
     def key_decision(self, found: Decision | Question, *, final: bool) -> Decision:
         return self.decision(found, NO_RULE, final=final)
 
-    def _decide(self, questions: list[Question], *, judged: bool) -> dict[Question, Decision]:
-        texts = [question for question in questions if isinstance(question, TextQuestion)]
-        names = [question for question in questions if isinstance(question, KeyQuestion)]
-        chosen = self.settings.judge if judged else None
-        judge = load_judge(chosen) if isinstance(chosen, str) and questions else None
+    def _guess(self, questions: list[Question]) -> dict[Question, Decision]:
+        texts, names = _by_kind(questions)
+        guesses = prose.guess(texts, self.embedder) + keys.guess_keys(names, self.embedder)
+        return dict(zip([*texts, *names], guesses, strict=True))
+
+    def _decide(self, questions: list[Question]) -> dict[Question, Decision]:
         decided: dict[Question, Decision] = {}
-        if not judged and isinstance(self.settings.judge, str):
-            # Until the judge has spoken, equal values stand for a rename. Or a container whose
-            # keys were all renamed would seem to share nothing, and never be put to the judge.
-            decided = {name: keys.SYNONYM for name in names if name.support >= Support.PLAIN}
-            names = [name for name in names if name not in decided]
-        if names:
-            decided.update(zip(names, keys.decide_keys(names, self.embedder, judge), strict=True))
-        if not texts:
-            return decided
+        for some in in_steps(questions):
+            decided |= self._judge(some)
+        for settler in self.settings.settlers:
+            decided |= settler(decided)
+        return decided
+
+    def _judge(self, questions: list[Question]) -> dict[Question, Decision]:
+        texts, names = _by_kind(questions)
+        chosen = self.settings.judge
+        judge = load_judge(chosen) if isinstance(chosen, str) else None
         if judge:
             decisions = decide_by_entailment(texts, judge, self.embedder)
         elif callable(chosen):
             decisions = prose.decide_by_function(texts, chosen)
         else:
-            decisions = prose.decide_by_embedding(texts, self.embedder)
-        return decided | dict(zip(texts, decisions, strict=True))
+            decisions = prose.decide_without_judge(texts, self.embedder)
+        decisions += keys.decide_keys(names, self.embedder, judge)
+        return dict(zip([*texts, *names], decisions, strict=True))
 
 
 class PaperFormulas(Formulas):
@@ -160,7 +164,10 @@ class PaperFormulas(Formulas):
             w * own + (1 - w) * value.score * counts, key * value.structure, value.content * counts
         )
 
-    def _decide(self, questions: list[Question], *, judged: bool) -> dict[Question, Decision]:
+    def _decide(self, questions: list[Question]) -> dict[Question, Decision]:
+        return self._guess(questions)
+
+    def _guess(self, questions: list[Question]) -> dict[Question, Decision]:
         chunks = {text: _chunks(text) for question in questions for text in question[:2]}
         self.embedder.embed([chunk for parts in chunks.values() for chunk in parts])  # one batch
         vectors = {
@@ -187,8 +194,14 @@ def _strings(
     left: str, right: str, left_key: str, right_key: str, rule: Rule
 ) -> Decision | Question:
     leaves = Node("string", rule, left, left_key), Node("string", rule, right, right_key)
-    found = compare_leaves(*leaves, rule, typed=True)
-    return prose.check_text(found) or found if isinstance(found, TextQuestion) else found
+    return compare_leaves(*leaves, rule, typed=True)
+
+
+def _by_kind(questions: list[Question]) -> tuple[list[TextQuestion], list[KeyQuestion]]:
+    return (
+        [question for question in questions if isinstance(question, TextQuestion)],
+        [question for question in questions if isinstance(question, KeyQuestion)],
+    )
 
 
 def _chunks(text: str) -> list[str]:

@@ -7,15 +7,37 @@ from functools import lru_cache
 
 _CASE_BREAK = re.compile(r"(?<=[a-zà-ÿа-я0-9])(?=[A-ZÀ-ÞА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _KEY_PART = re.compile(r"\d+|[^\d\s_\-.:/]+")
-_VOWELS = frozenset("aeiou")
 
 # Those in which names of months and units are read.
 LANGUAGES = "ar ar_SY cs da de el es fi fr he hi id it ja ko nb nl pl pt ro ru sv tr uk zh".split()
 
-# Words that carry grammar and no fact. Negations and most prepositions do carry facts.
-FILLER = frozenset(
-    "a an the of is are was were be been being am that which it its this these those s".split()
+# Words that tie a sentence together. Those that bear on facts are weighed as contrasts.
+GRAMMAR = frozenset(
+    "a an the of is are was were be been being am that which who whose it its this these those s "
+    "and or to in on at by for with from as into has have had do does did there their they them "
+    "he she his her him we our us you your i my me so also then while when where than".split()
 )
+# Abbreviations by convention, which are no words themselves.
+_ABBREVIATIONS = [
+    pair.split(":")
+    for pair in """
+    acct:account addr:address amt:amount approx:approximately apt:apartment assn:association
+    ave:avenue avg:average bldg:building blvd:boulevard corp:corporation dept:department
+    desc:description dr:doctor dr:drive govt:government hwy:highway inc:incorporated
+    intl:international jr:junior lang:language lat:latitude ln:lane lng:longitude lon:longitude
+    ltd:limited max:maximum mgr:manager msg:message mt:mount nr:number num:number pct:percent
+    prof:professor qty:quantity rd:road sq:square sr:senior st:street ste:suite tel:telephone
+    vs:versus st:saint
+    """.split()
+]
+# These count only with their capital: `Sat` and `W`, but not `sat`.
+_CAPITAL_ABBREVIATIONS = {"N": "north", "S": "south", "E": "east", "W": "west"} | {
+    name[:3].title(): name
+    for name in "monday tuesday wednesday thursday friday saturday sunday january february march "
+    "april june july august september october november december".split()
+}
+_BRITISH = re.compile(r"(?<=\w{3})(?:our|(?<=\w{4})is(?=e|ing|ation)|(?<=t)re(?=s?$)|ogue$|ence$)")
+_AMERICAN = {"our": "or", "is": "iz", "re": "er", "ogue": "og", "ence": "ense"}
 _LEFT_OUT_OF_INITIALS = frozenset("a an and de for in of on the to".split())
 
 
@@ -42,16 +64,16 @@ def could_abbreviate(short: str, long: str) -> bool:
     return all(letter in letters for letter in short)
 
 
-def surely_abbreviates(short: str, long: str) -> bool:
-    """An abbreviation that can't be a word itself, for want of vowels: `rd`, `qty`, `blvd`."""
-    return (
-        len(short) > 1
-        and short.isascii()
-        and _VOWELS.isdisjoint(short[1:])
-        and (short[0] not in _VOWELS or (len(short) > 2 and not long.startswith(short)))
-        and (long.startswith(short) or short[-1] == long[-1] or len(short) > 2)
-        and could_abbreviate(short, long)
-    )
+@lru_cache(maxsize=65_536)
+def in_full(word: str) -> tuple[str, ...]:
+    """What a word stands for by convention, in lower case: `Rd` for `road`, `colour` for `color`."""
+    lower = word.casefold()
+    found = [full for short, full in _ABBREVIATIONS if short == lower]
+    if word in _CAPITAL_ABBREVIATIONS:
+        found.append(_CAPITAL_ABBREVIATIONS[word])
+    if lower.endswith("str"):  # `Hauptstr.`
+        found.append(f"{lower}asse")
+    return (*found, _BRITISH.sub(lambda match: _AMERICAN[match[0]], lower))
 
 
 def initials_length(short: str, words: Sequence[str]) -> int:

@@ -91,7 +91,9 @@ class Deberta:
         return self._session.run(inputs)
 
 
-def _cached_graph(config: dict[str, Any], shapes: _Shapes, integers: bool) -> tuple[bytes, list[str]]:
+def _cached_graph(
+    config: dict[str, Any], shapes: _Shapes, integers: bool
+) -> tuple[bytes, list[str]]:
     """The graph and the names of its weights. Importing onnx takes longer than loading those."""
 
     def build(_: list[str]) -> list[bytes]:

@@ -9,9 +9,11 @@ import numpy as np
 
 from sted.errors import InputError
 from sted.extras import require
+from sted.models import language
 from sted.models.cache import recall
 from sted.models.deberta import Deberta, is_deberta_v3
-from sted.models.names import DEFAULT_JUDGE
+from sted.models.names import DEFAULT_JUDGE, MULTILINGUAL_JUDGE
+from sted.models.quantised import PRECISION
 from sted.models.runtime import torch_device
 from sted.models.source import Source, folder_stamp
 from sted.models.tokens import encodable, is_plain, keeps, load_tokenizer, uncut
@@ -23,10 +25,13 @@ LABELS = ("entailment", "neutral", "contradiction")
 
 _LONGEST_WINDOW = 512
 _MULTILINGUAL_VOCABULARY = 200_000
-_SURELY_SHORT = 250  # ASCII characters, each of which is at most one of the default's 254 tokens
+_SURELY_SHORT = 500  # ASCII characters, each of which is at most one of the default's 509 tokens
 _ADVICE = (
     "Use --fast (Settings.fast() in Python), which needs no judge, or --lexical "
     "(Settings.lexical()), which needs no model, or name a local folder that holds it as the judge."
+)
+_MULTILINGUAL_ADVICE = (
+    "Run once with a network, or copy the Hugging Face cache of a machine that has."
 )
 
 
@@ -43,7 +48,7 @@ class Judge:
 
         Args:
             pairs: Each a premise and a hypothesis. A pair too long for the model is cut, so ask
-                `fits` about both texts first.
+                `fits` first.
 
         Raises:
             ModelUnavailable: A pair is in no cache, and the model can't be loaded.
@@ -59,19 +64,30 @@ class Judge:
         """False when `text` has unknown tokens."""
         if self.name == DEFAULT_JUDGE and is_plain(text):
             return True
-        return self._holds("keeps", text, lambda each: keeps(self._tokenizer, each))
+        return self._hold("keeps", [text], lambda each: keeps(self._tokenizer, each))[0]
 
-    def fits(self, text: str) -> bool:
-        """False when `text` takes more than half the model's window."""
+    def fits(self, premise: str, hypothesis: str) -> bool:
+        """False when the pair is longer than the model's window."""
+        text = f"{premise} {hypothesis}"
         if self.name == DEFAULT_JUDGE and len(text) <= _SURELY_SHORT and is_plain(text):
             return True
-        return self._holds("fits", text, lambda each: len(self._tokens(each)) <= self._room // 2)
+        return self._hold("fits whole", [text], lambda each: len(self._tokens(each)) < self._room)[
+            0
+        ]
+
+    def finds_english(self, texts: Sequence[str]) -> list[bool]:
+        """Whether each text seems to be English; only an English model can tell."""
+        return self._hold(
+            f"english {language.VERSION}",
+            texts,
+            lambda text: language.is_english(text, lambda word: len(self._tokens(word)) == 1),
+        )
 
     @cached_property
     def english_only(self) -> bool:
         """A vocabulary can spell other scripts letter by letter without its model knowing them."""
-        if self.name == DEFAULT_JUDGE:
-            return True
+        if self._source.pinned:
+            return self.name == DEFAULT_JUDGE
         with self._source.explaining_faults():
             return bool(self._config.get("vocab_size", 0) < _MULTILINGUAL_VOCABULARY)
 
@@ -88,15 +104,15 @@ class Judge:
         odds = np.exp((logits - logits.max(axis=1, keepdims=True)).astype(np.float64))[:, columns]
         return [row.tobytes() for row in (odds / odds.sum(axis=1, keepdims=True)).astype("<f4")]
 
-    def _holds(self, name: str, text: str, test: Callable[[str], bool]) -> bool:
+    def _hold(self, name: str, texts: Sequence[str], test: Callable[[str], bool]) -> list[bool]:
         """Cached, so that a warm run never loads the tokenizer."""
 
-        def check(texts: list[str]) -> list[bytes]:
+        def check(new: list[str]) -> list[bytes]:
             with counting(), self._source.explaining_faults():
-                return [b"y" if test(each) else b"n" for each in texts]
+                return [b"y" if test(each) else b"n" for each in new]
 
         with self._lock:
-            return recall(f"judge {name} {self._identity}", [text], check) == [b"y"]
+            return [row == b"y" for row in recall(f"judge {name} {self._identity}", texts, check)]
 
     def _tokens(self, text: str) -> Any:
         return self._tokenizer.encode(encodable(text), add_special_tokens=False)
@@ -126,7 +142,8 @@ class Judge:
 
     @cached_property
     def _identity(self) -> str:
-        return f"{self.name}@{self._source.revision}"
+        whole = f"{self.name}@{self._source.revision}"
+        return f"{whole} {PRECISION}" if self._source.pinned else whole
 
     @cached_property
     def _config(self) -> dict[str, Any]:
@@ -174,7 +191,9 @@ class Judge:
 
     @cached_property
     def _graph(self) -> Deberta:
-        return Deberta(self._config, self._source.path("model.safetensors"))
+        # Integers are shown to be safe only for the default judges.
+        weights = self._source.path("model.safetensors")
+        return Deberta(self._config, weights, integers=self._source.pinned)
 
     @cached_property
     def _torch_model(self) -> Any:
@@ -201,4 +220,5 @@ def load_judge(name: str = DEFAULT_JUDGE) -> Judge:
 
 @lru_cache(maxsize=4)
 def _judge(name: str, stamp: str | None) -> Judge:
-    return Judge(Source(name, stamp, advice=_ADVICE))
+    advice = _MULTILINGUAL_ADVICE if name == MULTILINGUAL_JUDGE else _ADVICE
+    return Judge(Source(name, stamp, advice=advice))

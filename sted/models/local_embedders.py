@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,11 @@ class LocalEncoder:
 
     @cached_property
     def _session(self) -> Session:
-        return Session(str(self._source.path(_GRAPH)))
+        graph = self._source.path(_GRAPH)
+        if self._source.pinned:
+            return Session(str(graph))
+        files = {name: self._source.path(f"onnx/{name}") for name in _weight_files(graph)}
+        return Session(str(graph), weight_files=files)
 
     @cached_property
     def _window(self) -> int:
@@ -104,6 +109,17 @@ class LocalEncoder:
         batch_size = 1 if model.device.type == "cpu" else 64
         vectors = model.encode(pieces, batch_size=batch_size, show_progress_bar=False)
         return np.add.reduceat(vectors * [[len(piece) + 1] for piece in pieces], starts)
+
+
+def _weight_files(graph: Path) -> set[str]:
+    """The files beside a large graph that hold its weights."""
+    import onnx
+
+    tensors = onnx.load(graph, load_external_data=False).graph.initializer
+    names = {entry.value for t in tensors for entry in t.external_data if entry.key == "location"}
+    if strays := [name for name in names if Path(name).name != name]:
+        raise ValueError(f"its graph names weights outside its folder ({strays[0]})")
+    return names
 
 
 def _pools_by_mean(source: Source) -> bool:

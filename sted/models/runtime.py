@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,7 @@ class Session:
         graph: str | bytes,
         weights: Mapping[str, np.ndarray] | None = None,
         *,
+        weight_files: Mapping[str, Path] | None = None,
         cpu_only: bool = False,
     ) -> None:
         import onnxruntime
@@ -62,6 +64,13 @@ class Session:
             # Held for as long as the session, which may read them in place.
             self._weights = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, weights.values()))
             options.add_external_initializers(list(weights), self._weights)
+        if weight_files:
+            # Handed over in memory: onnxruntime won't follow the hub cache's links out of a folder.
+            contents = [np.memmap(path, mode="r") for path in weight_files.values()]
+            sizes = list(map(len, contents))
+            options.add_external_initializers_from_files_in_memory(
+                list(weight_files), contents, sizes
+            )
         providers: list[Any] = [_CPU]
         if not cpu_only and _CUDA in onnxruntime.get_available_providers():
             providers.insert(0, (_CUDA, {"use_tf32": "0"}))

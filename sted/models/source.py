@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import logging
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -13,6 +15,10 @@ from sted.errors import ModelUnavailable, StedError
 from sted.models.names import PINNED_REVISIONS
 
 _PROBE_SECONDS = 10
+_REST_SECONDS = 60  # after a failed download, so that a long run doesn't wait on it at every step
+_NOTICEABLE_BYTES = 20_000_000
+
+_log = logging.getLogger("sted")
 
 
 def folder_stamp(name: str) -> str | None:
@@ -36,6 +42,7 @@ class Source:
         self.pinned = name in PINNED_REVISIONS
         self._stamp = stamp
         self._advice = advice
+        self._failure, self._rest_until = "", 0.0
         self.folder = Path(name).expanduser().resolve() if stamp else None
 
     @cached_property
@@ -113,17 +120,22 @@ class Source:
         import huggingface_hub as hub
         from huggingface_hub.errors import EntryNotFoundError
 
+        if time.monotonic() < self._rest_until:
+            raise self.unavailable(self._failure)
         try:
             # The download itself retries for a long time when there is no network; this doesn't.
             url = hub.hf_hub_url(self.name, file, revision=revision)
             with suppress(EntryNotFoundError):  # the download puts that on record
-                hub.get_hf_file_metadata(url, timeout=_PROBE_SECONDS)
+                size = hub.get_hf_file_metadata(url, timeout=_PROBE_SECONDS).size or 0
+                if size >= _NOTICEABLE_BYTES:
+                    _log.warning("sted: fetching the model %s (%d MB), once", self.name, size / 1e6)
             return Path(hub.hf_hub_download(self.name, file, revision=revision))
         # Which HTTP library's errors arrive depends on the version of huggingface_hub.
         except Exception as error:
             if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
                 return None
             why = f"it isn't on this machine, and the download failed ({_first_line(error)})"
+            self._failure, self._rest_until = why, time.monotonic() + _REST_SECONDS
             raise self.unavailable(why) from error
 
 

@@ -148,6 +148,22 @@ def test_a_copied_folder_equals_the_default_until_it_is_changed(folder):
     assert before[0] @ load_embedder(str(folder)).embed(texts[:1])[0] < 0.99
 
 
+def test_weights_beside_the_graph_load_through_links(folder, tmp_path_factory):
+    import onnx
+
+    graph, blob = folder / "onnx/model.onnx", tmp_path_factory.mktemp("blobs") / "weights"
+    model = onnx.load(graph)
+    graph.unlink()
+    onnx.save(model, graph, save_as_external_data=True, location="model.onnx_data")
+    (folder / "onnx/model.onnx_data").rename(blob)
+    with pytest.raises(ModelUnavailable, match=r"no onnx/model\.onnx_data"):
+        load_embedder(str(folder)).embed(TEXTS[:4])
+    (folder / "onnx/model.onnx_data").symlink_to(blob)
+    assert np.array_equal(
+        load_embedder(str(folder)).embed(TEXTS[:4]), load_embedder().embed(TEXTS[:4])
+    )
+
+
 def test_other_pooling_is_not_run_as_a_mean(folder):
     (folder / "1_Pooling").mkdir()
     (folder / "1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')

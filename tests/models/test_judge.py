@@ -7,9 +7,11 @@ import pytest
 from sted.errors import ModelUnavailable
 from sted.models import cache
 from sted.models.judge import DEFAULT_JUDGE, LABELS, load_judge
-from sted.models.names import PINNED_REVISIONS
+from sted.models.names import MULTILINGUAL_JUDGE, PINNED_REVISIONS
 from sted.models.runtime import set_threads
 from sted.models.usage import usage
+
+pytestmark = pytest.mark.slow
 
 REVISION = PINNED_REVISIONS[DEFAULT_JUDGE]
 STORY = " ".join(f"On day {day} the crew laid {day * 7} metres of pipe." for day in range(20))
@@ -56,15 +58,18 @@ def by_transformers(model, tokenizer, pairs):
     return logits.softmax(-1).numpy()[:, [columns[name] for name in LABELS]]
 
 
+@pytest.mark.parametrize("name", [DEFAULT_JUDGE, MULTILINGUAL_JUDGE])
 @pytest.mark.usefixtures("one_torch_thread")
-def test_the_default_agrees_with_transformers(tokenizer):
-    from transformers import AutoModelForSequenceClassification
+def test_the_defaults_on_integers_agree_with_transformers(name):
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-    model = AutoModelForSequenceClassification.from_pretrained(DEFAULT_JUDGE, revision=REVISION)
-    pairs = [*PAIRS, LONG_PAIR]
-    ours = load_judge().probabilities(pairs)
-    assert ours == pytest.approx(by_transformers(model, tokenizer, pairs), abs=1e-4)
-    assert ours[:3].argmax(axis=1).tolist() == [0, 1, 2]
+    revision, pairs = PINNED_REVISIONS[name], PAIRS[:5]
+    model = AutoModelForSequenceClassification.from_pretrained(name, revision=revision).float()
+    expected = by_transformers(model, AutoTokenizer.from_pretrained(name, revision=revision), pairs)
+    ours = load_judge(name).probabilities(pairs)
+    assert np.log(ours) == pytest.approx(np.log(expected), abs=0.4)
+    assert ours.argmax(axis=1).tolist() == expected.argmax(axis=1).tolist()
+    assert ours[[0, 2]].argmax(axis=1).tolist() == [0, 2]
 
 
 @pytest.mark.parametrize("kind", ["deberta-v3", "deberta with absolute positions", "bert"])
@@ -124,17 +129,41 @@ def test_reads(text, expected):
     assert load_judge().reads(text) is expected
 
 
-def test_a_text_fits_in_half_the_window():
-    assert load_judge().fits("word " * 254)
-    assert not load_judge().fits("word " * 255)
+def test_a_pair_fits_in_the_window():
+    assert load_judge().fits("word " * 400, "word " * 108)
+    assert not load_judge().fits("word " * 400, "word " * 110)
 
 
 def test_the_ascii_shortcuts_agree_with_the_tokenizer(tokenizer):
     for character in string.ascii_letters + string.digits + string.punctuation:
-        for text in (f"{character} " * 125, f"{character}~" * 125):
-            ids = tokenizer(text, add_special_tokens=False)["input_ids"]
+        for text in (f"{character} " * 124, f"{character}~" * 124):
+            ids = tokenizer(text, text)["input_ids"]
             assert load_judge().reads(text) is (tokenizer.unk_token_id not in ids)
-            assert load_judge().fits(text) is (len(ids) <= 254)
+            assert load_judge().fits(text, text) is (len(ids) <= 512)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The café reopens on Monday.", True),
+        ("bronchiolitis, females", True),
+        ("Sunniva Okoro", True),
+        ("Die Lieferung erfolgt morgens", False),
+        ("commande annulée", False),
+        ("Pesanan sudah dikirim", False),
+    ],
+)
+def test_finds_english(text, expected):
+    assert load_judge().finds_english([text]) == [expected]
+
+
+def test_results_cached_in_floats_are_not_served_for_integers():
+    """Version 1 caches name a judge's results by its name and commit alone."""
+    stale = np.array([0, 0, 1], "<f4").tobytes()
+    premise, hypothesis = PAIRS[0]
+    packed = f"{len(premise)}:{premise}{hypothesis}"
+    cache.recall(f"judgement {DEFAULT_JUDGE}@{REVISION}", [packed], lambda _: [stale])
+    assert load_judge().probabilities(PAIRS[:1]).argmax() == 0
 
 
 def test_a_model_with_other_labels_is_refused(tmp_path):

@@ -7,6 +7,8 @@ import pytest
 from sted.models.embedders import load_embedder
 from sted.models.judge import load_judge
 
+pytestmark = pytest.mark.slow
+
 USE_BOTH = """
 import sys
 from sted.models.embedders import load_embedder
@@ -14,8 +16,8 @@ from sted.models.judge import load_judge
 
 embedder, judge = load_embedder(), load_judge()
 print(embedder.embed(["café"]).sum(), judge.probabilities([("a", "b")]))
-print(embedder.reads("👍"), judge.reads("café"))
-heavy = {"huggingface_hub", "onnxruntime", "tokenizers", "torch", "transformers"}
+print(embedder.reads("👍"), judge.reads("café"), judge.finds_english(["Lieferung erfolgt morgens"]))
+heavy = {"huggingface_hub", "onnxruntime", "py3langid", "tokenizers", "torch", "transformers"}
 print(sorted(heavy & set(sys.modules)))
 """
 
@@ -38,7 +40,7 @@ def test_cold_needs_no_network_or_torch_and_warm_loads_nothing(hub, output_of, e
     empty_cache()
     hub.listen()
     *cold, loaded = output_of(USE_BOTH, **pointed_at(hub))[0].splitlines()
-    assert loaded == "['huggingface_hub', 'onnxruntime', 'tokenizers']"
+    assert loaded == "['huggingface_hub', 'onnxruntime', 'py3langid', 'tokenizers']"
     assert output_of(USE_BOTH, **pointed_at(hub))[0].splitlines() == [*cold, "[]"]
     hub.setblocking(False)
     with pytest.raises(BlockingIOError):

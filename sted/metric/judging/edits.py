@@ -1,0 +1,211 @@
+"""What the words alone show about how two texts differ."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from sted.metric.decision import Decision, changed, reformatted
+from sted.metric.judging.contrasts import HEDGES, NEGATIONS, are_opposed
+from sted.metric.judging.overlap import Wording, wording
+from sted.metric.judging.passages import without_shared_ends
+from sted.metric.judging.weighing import Signs
+from sted.metric.values.tokens import Token, tokenize
+from sted.metric.words import GRAMMAR, could_abbreviate, initials_length, stem
+
+_LABEL_WORDS = 3
+_COORDINATORS = frozenset(["and", "or", "nor", "vs", "versus"])
+_MOST_PAIRS_TRIED = 10_000
+_TURNS = {
+    "traded_names": "two names or figures have traded places",
+    "traded_words": "two words have traded places",
+    "other_names": "they give other names",
+    "negation": "one text has a negation that the other lacks",
+    "opposites": "they have words of opposite meaning",
+    "hedge": "one text has a condition or hedge that the other lacks",
+}
+
+
+class Edit(NamedTuple):
+    """Two texts, and the tokens with meaning that each has and the other has in no inflection."""
+
+    left_text: str
+    right_text: str
+    words: Wording
+    left: list[Token]
+    right: list[Token]
+    signs: Signs
+
+    @property
+    def is_label(self) -> bool:
+        return max(len(self.words.left), len(self.words.right)) <= _LABEL_WORDS
+
+    @property
+    def unshared(self) -> str:
+        """Every token that the texts don't share, as written."""
+        return " ".join(token.raw for token in self.words.left_only + self.words.right_only)
+
+    @property
+    def turn(self) -> str | None:
+        """What in the words turns the meaning, if anything does."""
+        return next((reason for name, reason in _TURNS.items() if self.signs[name]), None)
+
+    @property
+    def only_adds(self) -> bool:
+        """One text has more words of its own, and nothing suggests that they replace or turn any."""
+        fewer, more = sorted((len(self.left), len(self.right)))
+        return more > fewer and not self.turn and not (fewer and self.is_label)
+
+    @property
+    def keeps_one_whole(self) -> bool:
+        """One text's words all stand in the other, in their order."""
+        short, long = sorted((self.words.left, self.words.right), key=len)
+        rest = (token.text for token in long)
+        return all(token.text in rest for token in short)
+
+    @property
+    def seems_to_conflict(self) -> bool:
+        """A field holds one label, and a sentence has one name in each place."""
+        fewer, more = sorted((len(self.left), len(self.right)))
+        replaces = fewer > 0 and more <= _LABEL_WORDS
+        return replaces or bool(self.signs["traded_names"] or self.signs["traded_words"])
+
+
+def edit_of(left_text: str, right_text: str) -> Edit | Decision:
+    """The edit between two normalized texts, or a decision where their words leave no doubt."""
+    left_text, right_text = without_shared_ends(left_text, right_text)
+    words = wording(left_text, right_text)
+    if words.same_tokens and _respelled(left_text, right_text):
+        return reformatted("the same words, but for articles or a usual spelling")
+    if words.unit_clash:
+        return changed(f"the units differ ({' / '.join(sorted(words.unit_clash))})")
+    if clash := _clashing_figures(words):
+        return changed(f"the figures differ ({' / '.join(sorted(clash))})")
+    left, right = _content(words.left_only, words.right), _content(words.right_only, words.left)
+    shortened = _shortenings(left, words.right, right) | _shortenings(right, words.left, left)
+    left, right = ([t for t in side if t.text not in shortened] for side in (left, right))
+    signs = _signs(words, left, right) | {"shortening": float(bool(shortened))}
+    return Edit(left_text, right_text, words, left, right, signs)
+
+
+def _signs(words: Wording, left: list[Token], right: list[Token]) -> Signs:
+    own = [[token.text for token in side] for side in (words.left_only, words.right_only)]
+    negations = [sum(word in NEGATIONS for word in side) for side in own]
+    hedged = [not HEDGES.isdisjoint(side) for side in own]
+    names = [any(map(_is_name, side)) and not _is_headline(words) for side in (left, right)]
+    figures = [any(map(_is_figure, side)) for side in (left, right)]
+    traded = set(_trades(words))
+    fewer, more = sorted((len(left), len(right)))
+    signs = {
+        "negation": negations[0] != negations[1],
+        "hedge": hedged[0] != hedged[1],
+        "opposites": are_opposed(*own),
+        "added_name": names[0] != names[1],
+        "other_names": all(names),
+        "figure": any(figures),
+        "traded_names": True in traded,
+        "traded_words": False in traded,
+        "replaced_words": math.log1p(fewer),
+        "added_words": math.log1p(more - fewer),
+        "same_words": not more and len(own[0]) + len(own[1]) <= 2,
+        "length": math.log1p(min(len(words.left), len(words.right), 100)),
+    }
+    return {name: float(value) for name, value in signs.items()}
+
+
+def _respelled(left: str, right: str) -> bool:
+    """If the tokens were equal to begin with, the texts differ in what tokens don't show."""
+    return [token.text for token in tokenize(left)] != [token.text for token in tokenize(right)]
+
+
+def _clashing_figures(words: Wording) -> tuple[str, str] | None:
+    """Two figures in one place, between the same words, that the other text has nowhere."""
+    slots = []
+    for tokens, others in ((words.left, words.right), (words.right, words.left)):
+        present = {token.text for token in others}
+        texts = ["", *(token.text for token in tokens), ""]
+        slots.append(
+            {
+                (texts[at], token.kind, texts[at + 2]): token.raw
+                for at, token in enumerate(tokens)
+                if token.kind != "word" and token.text not in present
+            }
+        )
+    return next(((raw, slots[1][slot]) for slot, raw in slots[0].items() if slot in slots[1]), None)
+
+
+def _content(tokens: Sequence[Token], others: Sequence[Token]) -> list[Token]:
+    stems = {stem(token.text) for token in others} if tokens else ()
+    return [
+        token for token in tokens if token.text not in GRAMMAR and stem(token.text) not in stems
+    ]
+
+
+def _shortenings(own: list[Token], others: list[Token], their_own: list[Token]) -> set[str]:
+    """The words on both sides of a likely abbreviation: `NYC`, `Intl.`. It is only a guess."""
+    if len(own) * len(others) > _MOST_PAIRS_TRIED:
+        return set()
+    found, texts = set(), [token.text for token in others]
+    for token in own:
+        if (letters := token.raw.removesuffix("s")).isupper():
+            for at in range(len(texts)):
+                if length := initials_length(letters.lower(), texts[at : at + 12]):
+                    found |= {token.text, *texts[at : at + length]}
+        if token.raw[0].isupper() and token.dotted:
+            for full in their_own:
+                if could_abbreviate(token.text, full.text):
+                    found |= {token.text, full.text}
+    return found
+
+
+def _trades(words: Wording) -> Iterator[bool]:
+    """For each two parts that have taken each other's place, whether both are names or figures."""
+    (left, named), (right, _) = _parts(words.left), _parts(words.right)
+    once = Counter(left) + Counter(right)
+    here, there = ({part: at for at, part in enumerate(side)} for side in (left, right))
+    movable = [p for p in here if p in there and once[p] == 2 and p and p not in GRAMMAR]
+    # What stands, on the right, after and before each part.
+    heirs = {(step, right[there[p] + step]): p for p in movable for step in (-1, 1)}
+
+    def successors(part: str) -> set[str | None]:
+        return {heirs.get((step, left[here[part] + step])) for step in (-1, 1)}
+
+    for one in movable:
+        for other in successors(one):
+            if other and here[other] > here[one] + 1 and there[other] < there[one]:
+                between = left[here[one] + 1 : here[other]]
+                listed = len(between) <= 2 and not _COORDINATORS.isdisjoint(between)
+                passive = ("by" in left) != ("by" in right)
+                if one in successors(other) and not listed and not passive:
+                    yield one in named or other in named
+
+
+def _parts(tokens: list[Token]) -> tuple[list[str], set[str]]:
+    """The words, with each name as one part and an empty part at each end; and the names."""
+    parts, named = [""], set()
+    for is_named, run in groupby(tokens, lambda t: t.kind != "word" or t.raw[0].isupper()):
+        texts = [token.text for token in run]
+        if is_named:
+            named.add(" ".join(texts))
+        parts += [" ".join(texts)] if is_named else texts
+    return [*parts, ""], named
+
+
+def _is_headline(words: Wording) -> bool:
+    return any(
+        len(side) > _LABEL_WORDS and all(t.raw[0].isupper() for t in side if len(t.raw) > 3)
+        for side in (words.left, words.right)
+    )
+
+
+def _is_name(token: Token) -> bool:
+    return token.kind == "word" and (
+        any(map(str.isupper, token.raw[1:]))
+        or (token.raw[0].isupper() and not token.opens_sentence)
+    )
+
+
+def _is_figure(token: Token) -> bool:
+    """`One` and `two` are as often grammar as figures."""
+    return token.kind != "word" and token.raw.lower() not in ("one", "two")
