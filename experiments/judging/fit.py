@@ -16,22 +16,28 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from experiments.judging.examples import Example, examples_by_scale, fitting_sets
+from sted.metric.decision import TextQuestion
 from sted.metric.judging.weighing import WEIGHTS_FILE, Scale
 
 # How much each set counts. Triples and real texts are what users' runs look like.
-_SHARES = {"triples_fit": 4.0, "real_texts": 1.5, "keys_fit": 2.0, "stsb": 0.5}
+_SHARES = {"triples_fit": 4.0, "real_texts": 1.5, "paws": 0.4, "stsb": 0.3}
+# A change that passes flatters the model, which is worse than a rewording that doesn't.
+_COST_OF_A_PASSED_CHANGE = 1.5
 # A sign can only speak against sameness, unless it is one of these.
-_FOR = ("entailment", "entailment_of_words", "shortening", "same_words")
+_FOR = ("entailment", "entailment_of_words", "shortening", "slight_addition")
 _EITHER_WAY = ("length", "claims", "multilingual", "added_word", "replaced_words")
 _PENALTY = 0.3
 _FOLDS = 5
-_SURE_RIGHT = 0.98
+_SURE_RIGHT = 0.97
 
 
 def fit_weights(examples: Sequence[Example], names: Sequence[str]) -> Scale:
     """A logistic regression in which both labels of each set weigh the same."""
     signs = np.array([[1.0, *(each.signs.get(name, 0) for name in names)] for each in examples])
-    same, weights = np.array([each.same for each in examples]), importance(examples)
+    same = np.array([each.same for each in examples])
+    # Not for keys: their equal values already make a rename the likelier cause.
+    costly = [not e.same and isinstance(e.question, TextQuestion) for e in examples]
+    weights = importance(examples) * np.where(costly, _COST_OF_A_PASSED_CHANGE, 1)
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         odds, penalised = signs @ coefficients, np.r_[0, coefficients[1:]]

@@ -21,13 +21,13 @@ GRAMMAR = frozenset(
 _ABBREVIATIONS = [
     pair.split(":")
     for pair in """
-    acct:account addr:address amt:amount approx:approximately apt:apartment assn:association
-    ave:avenue avg:average bldg:building blvd:boulevard corp:corporation dept:department
-    desc:description dr:doctor dr:drive govt:government hwy:highway inc:incorporated
-    intl:international jr:junior lang:language lat:latitude ln:lane lng:longitude lon:longitude
-    ltd:limited max:maximum mgr:manager msg:message mt:mount nr:number num:number pct:percent
-    prof:professor qty:quantity rd:road sq:square sr:senior st:street ste:suite tel:telephone
-    vs:versus st:saint
+    acct:account addr:address amt:amount approx:approximately apt:apartment asc:ascending
+    assn:association ave:avenue avg:average bldg:building blvd:boulevard corp:corporation
+    dept:department desc:description desc:descending dr:doctor dr:drive govt:government hwy:highway
+    inc:incorporated intl:international jr:junior lang:language lat:latitude ln:lane lng:longitude
+    lon:longitude ltd:limited max:maximum mgr:manager msg:message mt:mount nr:number num:number
+    pct:percent prof:professor qty:quantity rd:road sq:square sr:senior st:street st:saint
+    ste:suite tel:telephone vs:versus
     """.split()
 ]
 # These count only with their capital: `Sat` and `W`, but not `sat`.
@@ -66,7 +66,7 @@ def could_abbreviate(short: str, long: str) -> bool:
 
 @lru_cache(maxsize=65_536)
 def in_full(word: str) -> tuple[str, ...]:
-    """What a word stands for by convention, in lower case: `Rd` for `road`, `colour` for `color`."""
+    """What a word stands for by convention: `road` for `Rd`, `color` for `colour`."""
     lower = word.casefold()
     found = [full for short, full in _ABBREVIATIONS if short == lower]
     if word in _CAPITAL_ABBREVIATIONS:

@@ -75,12 +75,16 @@ class Judge:
             0
         ]
 
+    def knows(self, text: str) -> bool:
+        """Whether each word of `text` is whole in the model's vocabulary, as common ones are."""
+        return self._hold("knows", [text], lambda each: all(map(self._is_whole, each.split())))[0]
+
     def finds_english(self, texts: Sequence[str]) -> list[bool]:
         """Whether each text seems to be English; only an English model can tell."""
         return self._hold(
             f"english {language.VERSION}",
             texts,
-            lambda text: language.is_english(text, lambda word: len(self._tokens(word)) == 1),
+            lambda text: language.is_english(text, self._is_whole),
         )
 
     @cached_property
@@ -113,6 +117,9 @@ class Judge:
 
         with self._lock:
             return [row == b"y" for row in recall(f"judge {name} {self._identity}", texts, check)]
+
+    def _is_whole(self, word: str) -> bool:
+        return len(self._tokens(word)) == 1
 
     def _tokens(self, text: str) -> Any:
         return self._tokenizer.encode(encodable(text), add_special_tokens=False)

@@ -22,7 +22,7 @@ will definitely certainly guaranteed known proves confirmed
     | probably likely should expected believed thought suggests
     | may might could possibly possible perhaps
 slightly slight mild minor somewhat little | moderate moderately fairly
-    | very severe major much sharply greatly strongly extremely
+    | very extra marked severe major much sharply greatly strongly extremely
 and both | or either
 is are | was were | will
 min minimum lowest least | max maximum highest most | mean avg average | median
@@ -61,7 +61,7 @@ def are_opposed(left: Iterable[str], right: Iterable[str]) -> bool:
     """Whether the two sides stand apart on some axis, or one negates a word of the other."""
     lefts, rights = set(left), set(right)
     for words, others in ((lefts, rights), (rights, lefts)):
-        if any(p + word in others for word in words if len(word) > 3 for p in _NEGATING_PREFIXES):
+        if any(form in others for word in words for form in _counterparts(word)):
             return True
     first, second = _places(lefts), _places(rights)
     return any(first[axis].isdisjoint(second[axis]) for axis in first.keys() & second.keys())
@@ -70,6 +70,14 @@ def are_opposed(left: Iterable[str], right: Iterable[str]) -> bool:
 def is_qualifier(word: str) -> bool:
     """A word that picks one of several alternatives, as `max` does in `max_price`."""
     return word in NEGATIONS or stem(word) in _positions()
+
+
+def _counterparts(word: str) -> list[str]:
+    """`unpaid` for `paid`; `lessee` for `lessor`."""
+    if len(word) <= 3:
+        return []
+    receiver = [f"{word[:-2]}ee"] if word.endswith(("er", "or")) and len(word) > 4 else []
+    return [prefix + word for prefix in _NEGATING_PREFIXES] + receiver
 
 
 def _places(words: Iterable[str]) -> dict[int, set[int]]:

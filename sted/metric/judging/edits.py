@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from sted.metric.decision import Decision, changed, reformatted
-from sted.metric.judging.contrasts import HEDGES, NEGATIONS, are_opposed
+from sted.metric.judging.contrasts import HEDGES, NEGATIONS, are_opposed, is_qualifier
 from sted.metric.judging.overlap import Wording, wording
 from sted.metric.judging.passages import without_shared_ends
 from sted.metric.judging.weighing import Signs
@@ -15,6 +15,8 @@ from sted.metric.values.tokens import Token, tokenize
 from sted.metric.words import GRAMMAR, could_abbreviate, initials_length, stem
 
 _LABEL_WORDS = 3
+_SMALL_EDIT_WORDS = 2
+_LONGEST_ABBREVIATION = 4
 _COORDINATORS = frozenset(["and", "or", "nor", "vs", "versus"])
 _MOST_PAIRS_TRIED = 10_000
 _TURNS = {
@@ -53,7 +55,7 @@ class Edit(NamedTuple):
 
     @property
     def only_adds(self) -> bool:
-        """One text has more words of its own, and nothing suggests that they replace or turn any."""
+        """One text has more words of its own, and none seems to replace or turn another."""
         fewer, more = sorted((len(self.left), len(self.right)))
         return more > fewer and not self.turn and not (fewer and self.is_label)
 
@@ -85,7 +87,7 @@ def edit_of(left_text: str, right_text: str) -> Edit | Decision:
     left, right = _content(words.left_only, words.right), _content(words.right_only, words.left)
     shortened = _shortenings(left, words.right, right) | _shortenings(right, words.left, left)
     left, right = ([t for t in side if t.text not in shortened] for side in (left, right))
-    signs = _signs(words, left, right) | {"shortening": float(bool(shortened))}
+    signs = _signs(words, left, right) | {"shortening": float(bool(shortened) and not left + right)}
     return Edit(left_text, right_text, words, left, right, signs)
 
 
@@ -93,24 +95,30 @@ def _signs(words: Wording, left: list[Token], right: list[Token]) -> Signs:
     own = [[token.text for token in side] for side in (words.left_only, words.right_only)]
     negations = [sum(word in NEGATIONS for word in side) for side in own]
     hedged = [not HEDGES.isdisjoint(side) for side in own]
-    names = [any(map(_is_name, side)) and not _is_headline(words) for side in (left, right)]
-    figures = [any(map(_is_figure, side)) for side in (left, right)]
+    named = _names(words)
+    names = [not named.isdisjoint(side) for side in (left, right)]
     traded = set(_trades(words))
     fewer, more = sorted((len(left), len(right)))
-    signs = {
+    signs: dict[str, float] = {
         "negation": negations[0] != negations[1],
         "hedge": hedged[0] != hedged[1],
         "opposites": are_opposed(*own),
         "added_name": names[0] != names[1],
         "other_names": all(names),
-        "figure": any(figures),
+        "figure": any(map(_is_figure, left + right)),
         "traded_names": True in traded,
         "traded_words": False in traded,
         "replaced_words": math.log1p(fewer),
         "added_words": math.log1p(more - fewer),
-        "same_words": not more and len(own[0]) + len(own[1]) <= 2,
         "length": math.log1p(min(len(words.left), len(words.right), 100)),
     }
+    # In a thorough rewording a telling word may have a counterpart anywhere. In a small edit it
+    # is the whole of the difference, and just what the judge overlooks.
+    narrows = signs["figure"] or signs["hedge"] or any(is_qualifier(t.text) for t in left + right)
+    telling = signs["opposites"] or signs["other_names"] or (narrows and not fewer)
+    is_small = more <= _SMALL_EDIT_WORDS
+    signs["telling_edit"] = (is_small and telling) or (signs["figure"] and not fewer)
+    signs["slight_addition"] = is_small and not (fewer or telling or any(names) or traded)
     return {name: float(value) for name, value in signs.items()}
 
 
@@ -150,9 +158,10 @@ def _shortenings(own: list[Token], others: list[Token], their_own: list[Token]) 
     for token in own:
         if (letters := token.raw.removesuffix("s")).isupper():
             for at in range(len(texts)):
-                if length := initials_length(letters.lower(), texts[at : at + 12]):
-                    found |= {token.text, *texts[at : at + length]}
-        if token.raw[0].isupper() and token.dotted:
+                spelled = texts[at : at + initials_length(letters.lower(), texts[at : at + 12])]
+                if any(full.text in spelled for full in their_own):
+                    found |= {token.text, *spelled}
+        if token.raw[0].isupper() and token.dotted and len(token.raw) <= _LONGEST_ABBREVIATION:
             for full in their_own:
                 if could_abbreviate(token.text, full.text):
                     found |= {token.text, full.text}
@@ -192,18 +201,26 @@ def _parts(tokens: list[Token]) -> tuple[list[str], set[str]]:
     return [*parts, ""], named
 
 
-def _is_headline(words: Wording) -> bool:
-    return any(
+def _names(words: Wording) -> set[Token]:
+    """A capital shows a name, unless it only opens a sentence or the text is a headline."""
+    sides = words.left, words.right
+    if any(
         len(side) > _LABEL_WORDS and all(t.raw[0].isupper() for t in side if len(t.raw) > 3)
-        for side in (words.left, words.right)
-    )
-
-
-def _is_name(token: Token) -> bool:
-    return token.kind == "word" and (
-        any(map(str.isupper, token.raw[1:]))
-        or (token.raw[0].isupper() and not token.opens_sentence)
-    )
+        for side in sides
+    ):
+        return set()
+    return {
+        token
+        for side in sides
+        for token, following in zip_longest(side, side[1:])
+        if token.kind == "word"
+        and not token.raw.islower()
+        and token.raw.lower() != token.raw.upper()
+        and (
+            not (token.opens_sentence and token.raw.istitle())
+            or (following and following.raw.istitle())
+        )
+    }
 
 
 def _is_figure(token: Token) -> bool:

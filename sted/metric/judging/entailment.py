@@ -40,10 +40,9 @@ def gather_evidence(
 
     def examine(cases: list[tuple[Edit, str]], by: Judge) -> list[Evidence | Decision]:
         edits = [edit for edit, _ in cases]
-        name = "prose" if by.english_only else "multilingual prose"
         closeness = closeness_signs(edits, embedder) if by.english_only else [{}] * len(edits)
         return [
-            Evidence(edit, hearing, edit.signs | close | hearing.signs, name)
+            Evidence(edit, hearing, edit.signs | close | hearing.signs, _scale_of(edit, by))
             if hearing
             else _TOO_LONG
             for edit, hearing, close in zip(edits, hear(cases, by), closeness, strict=True)
@@ -54,6 +53,12 @@ def gather_evidence(
     texts = [(f"{e.left_text} {e.right_text}", e.unshared or e.left_text) for e, _ in cases]
     found = iter(by_language(cases, texts, judge, examine))
     return [next(found) if isinstance(edit, Edit) else edit for edit in edits]
+
+
+def _scale_of(edit: Edit, judge: Judge) -> str:
+    if not judge.english_only:
+        return "multilingual prose"
+    return "labels" if edit.is_label else "prose"
 
 
 def _conclude(evidence: Evidence) -> Decision:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 
+from rapidfuzz.distance import Levenshtein
+
 from sted.metric.decision import Decision, KeyQuestion, Support
 from sted.metric.judging.closeness import cosines
 from sted.metric.judging.contrasts import are_opposed, is_qualifier
@@ -12,7 +14,14 @@ from sted.metric.judging.hearing import log_odds
 from sted.metric.judging.languages import by_language
 from sted.metric.judging.weighing import Signs, scale
 from sted.metric.values.units import same_quantity
-from sted.metric.words import could_abbreviate, in_full, initials_length, key_words, unaccented
+from sted.metric.words import (
+    could_abbreviate,
+    in_full,
+    initials_length,
+    key_words,
+    stem,
+    unaccented,
+)
 from sted.models.embedders import Embedder
 from sted.models.judge import Judge
 
@@ -105,7 +114,7 @@ def key_signs(
     """The evidence on each pair, or a decision where no judge can read it."""
 
     def examine(some: list[KeyQuestion], by: Judge) -> list[Signs]:
-        whole = [(phrase(left), phrase(right)) for left, right, _ in some]
+        whole = [(_spelled_out(left), _spelled_out(right)) for left, right, _ in some]
         # A shared word makes any two keys look alike, so the others are judged alone too.
         cores = [_differing_words(left, right) for left, right, _ in some]
         probes = [(_PROBE.format(left), _PROBE.format(right)) for left, right in whole]
@@ -117,6 +126,7 @@ def key_signs(
         if by.english_only:
             columns["distance"] = [1 - cosine for cosine in cosines(whole, embedder)]
             columns["distance_of_words"] = [1 - cosine for cosine in cosines(cores, embedder)]
+            columns["unfamiliar"] = [float(not by.knows(" ".join(core))) for core in cores]
         return [
             _word_signs(question) | {name: column[at] for name, column in columns.items()}
             for at, question in enumerate(some)
@@ -138,7 +148,9 @@ def _word_signs(question: KeyQuestion) -> Signs:
         or (adds and any(map(is_qualifier, one + other)))
         or not one + other,
         "shared_word": shares and not adds,
-        "shortening": _shortens(one, other) or _shortens(other, one),
+        # A shared word vouches for the guess: `cust_id` and `customer_id`.
+        "shortening": shares and (_shortens(one, other) or _shortens(other, one)),
+        "look_alike": not shares and _look_alike(" ".join(one), " ".join(other)),
     }
     return {name: float(value) for name, value in signs.items()}
 
@@ -179,7 +191,21 @@ def _spellings(word: str) -> frozenset[str]:
 def _differing_words(left: str, right: str) -> tuple[str, str]:
     """What each key has alone; both whole if one holds all of the other."""
     one, other = _unshared(left, right)
-    return (" ".join(one), " ".join(other)) if one and other else (phrase(left), phrase(right))
+    if one and other:
+        left, right = " ".join(one), " ".join(other)
+    return _spelled_out(left), _spelled_out(right)
+
+
+def _spelled_out(key: str) -> str:
+    """The judge takes `lat` for any word that starts so."""
+    return " ".join(in_full(word)[0] for word in key_words(key))
+
+
+def _look_alike(left: str, right: str) -> bool:
+    """The judge leans to "the same" for `nitrate` and `nitrite`, or `age` and `agency`."""
+    short, long = sorted((left, right), key=len)
+    alike = long.startswith(short) or Levenshtein.distance(short, long) == 1
+    return alike and " " not in long and stem(short) != stem(long)
 
 
 def _shortens(short: list[str], long: list[str]) -> bool:

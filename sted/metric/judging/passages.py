@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -84,8 +83,8 @@ def _claim(hypothesis: str, evidence: dict[str, frozenset[str]], unshared: list[
 def _near_the_difference(left: str, right: str) -> tuple[str, str]:
     """Long shared wording costs time, and hides a small change from the judge."""
     one, other = left.split(), right.split()
-    start = len(commonprefix([one, other]))
-    end = len(commonprefix([one[start:][::-1], other[start:][::-1]]))
+    start = Prefix.similarity(one, other)
+    end = Postfix.similarity(one[start:], other[start:])
     start, end = max(start - _WORDS_BEFORE, 0), max(end - _WORDS_AFTER, 0)
     return " ".join(one[start : len(one) - end]), " ".join(other[start : len(other) - end])
 
