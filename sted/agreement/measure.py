@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypedDict, Unpack
 
@@ -135,14 +136,18 @@ def measure(
     score = functools.partial(score_batch, job=job)
     budget, used, done = DetailBudget(), set[str](), 0
     groups: dict[Group, GroupTotals] = {}
-    for batch in map_in_order(score, batches(prompts, len), workers=workers, executor=executor):
+    first = list(itertools.islice(prompts, 1))  # which waits for the whole log to be read
+    work, began = batches(itertools.chain(first, prompts), len), time.monotonic()
+    for batch in map_in_order(score, work, workers=workers, executor=executor):
         used |= batch.used_patterns
         for scored in batch.scored:
             if scored.by not in groups:
                 groups[scored.by] = GroupTotals(budget)
             groups[scored.by].add(scored)
             done += scored.result.n_runs
-        progress(f"scored {done:,} of {job.survey.n_runs:,} runs")
+        seconds = (time.monotonic() - began) * (job.survey.n_runs - done) / done
+        left = f", about {seconds / 60:,.0f} min left" if seconds >= 60 else ""
+        progress(f"scored {done:,} of {job.survey.n_runs:,} runs{left}")
     unused = job.rules.warnings(used)
     reports = [
         totals.report(by, signature, [*no_repeats(totals.results), *unused])

@@ -150,18 +150,35 @@ def enforce(failures: Sequence[str]) -> None:
 
 @contextlib.contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Gives a function that shows how far long work has come, on stderr. Short work shows none."""
-    terminal = sys.stderr.isatty()
-    next_at, shown = time.monotonic() + _QUIET_SECONDS, False
+    """Gives a function that shows how far long work has come, on stderr. Short work shows none.
 
-    def update(message: str) -> None:
+    The judge adds the pairs that it has left.
+    """
+    from sted.metric.judging.progress import watching
+    from sted.render.phrases import count
+
+    terminal = sys.stderr.isatty()
+    next_at, shown, stage = time.monotonic() + _QUIET_SECONDS, False, ""
+
+    def show(message: str) -> None:
         nonlocal next_at, shown
         if time.monotonic() >= next_at:
             click.echo(f"\r{message}\x1b[K" if terminal else message, nl=not terminal, err=True)
             next_at, shown = time.monotonic() + (0.2 if terminal else _SECONDS_BETWEEN_LINES), True
 
+    def update(message: str) -> None:
+        nonlocal stage
+        stage = f"{message}; "
+        show(message)
+
+    def judging(pairs: int, seconds: float | None) -> None:
+        if pairs:
+            left = "" if seconds is None else f" (about {max(seconds, 1):,.0f} s)"
+            show(f"{stage}{count(pairs, 'pair')} to judge in this batch{left}")
+
     try:
-        yield update
+        with watching(judging):
+            yield update
     finally:
         if terminal and shown:
             click.echo("\r\x1b[K", nl=False, err=True)
