@@ -67,7 +67,11 @@ def written_calls(text: str) -> list[Any]:
     Raises:
         InvalidOutput: One of them is broken.
     """
-    return _calls(Scan(text, lenient=False).run()) if CALL_TOKEN.search(text) else []
+    try:
+        found = Scan(text, lenient=False).run() if CALL_TOKEN.search(text) else []
+    except InvalidOutput:  # prose that mentions a thinking tag, or is full of brackets
+        return []
+    return _calls(found)
 
 
 def check_syntax(reply: str) -> None:

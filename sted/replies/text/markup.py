@@ -1,14 +1,18 @@
 """A reply that is written in YAML or XML: finding it, and telling that it is one."""
 
 import re
+import textwrap
 from typing import Any
 
 from sted.errors import InvalidOutput
 from sted.replies.strict_json import same_json
 from sted.replies.text.thinking import without_thinking
 
-# An indented fence is inside a value.
-_FENCE = re.compile(r"^(?:`{3,}+|~{3,}+)[ \t]*+([\w+-]*+)[ \t\r]*+$", re.MULTILINE)
+_FENCE = re.compile(
+    r"(?:^(?P<indent>[ \t]{0,8})|(?<=\S) )(?:`{3,}+|~{3,}+) ?(?P<language>[\w+-]*+)[ \t\r]*+$",
+    re.MULTILINE,
+)
+_BLOCK_SCALAR = re.compile(r"[:-] [|>][0-9+-]{0,2}\r?\n")
 _LANGUAGES = {"yaml": "yaml", "yml": "yaml", "xml": "xml", "html": "xml"}
 _KEY_LINE = re.compile(r"^[ \t]*+(?:- )?[\w.-]++:(?: |\r?$)", re.MULTILINE)
 _ELEMENT = re.compile(r"<([^\W\d][\w.:-]{0,60})[\s>]")
@@ -39,8 +43,9 @@ def parse_markup(text: str, syntax: str) -> Any:
 def likely_syntax(text: str, key_lines: int = 2) -> str | None:
     """Which of the two a reply seems to be in, from its fence, its tags or its lines of keys."""
     head = text[:2000]
-    if fenced := next(filter(None, map(_LANGUAGES.get, _FENCE.findall(head))), None):
-        return fenced
+    for fence in _FENCE.finditer(head):
+        if fence["language"] in _LANGUAGES:
+            return _LANGUAGES[fence["language"]]
     if (element := _ELEMENT.search(head)) and text.rstrip("`\n ").endswith(f"</{element[1]}>"):
         return "xml"
     return "yaml" if len(_KEY_LINE.findall(head)) >= key_lines else None
@@ -48,7 +53,14 @@ def likely_syntax(text: str, key_lines: int = 2) -> str | None:
 
 def _fenced(text: str) -> list[tuple[str, str]]:
     """Each fenced block, after its language."""
-    _, *parts = _FENCE.split(text)
-    if len(parts) % 4:
-        raise InvalidOutput("cut_off", "the reply stops inside a code fence")
-    return [(parts[at].lower(), parts[at + 1].strip("\r\n")) for at in range(0, len(parts), 4)]
+    blocks, position = [], 0
+    while opening := _FENCE.search(text, position):
+        if _BLOCK_SCALAR.search(text, position, opening.start()) and opening["indent"]:
+            break  # the fence is inside a value of YAML that stands bare
+        ending = re.compile(rf"^[ \t]{{0,{len(opening['indent'] or '')}}}(?:```|~~~)", re.MULTILINE)
+        if not (end := ending.search(text, opening.end())):
+            raise InvalidOutput("cut_off", "the reply stops inside a code fence")
+        block = textwrap.dedent(text[opening.end() : end.start()])
+        blocks.append((opening["language"].lower(), block.strip("\r\n")))
+        position = end.end()
+    return blocks
