@@ -9,10 +9,17 @@ from typing import Any, NamedTuple
 from sted.errors import InputError, InvalidOutput
 from sted.logs.run import ABSENT, Run, Trajectory, Usage
 from sted.logs.tables.cells import decode_cell, decode_text
-from sted.logs.transcripts import Transcript, messages_in, read_transcript, steps_of, trajectory_of
+from sted.logs.transcripts import (
+    Transcript,
+    messages_in,
+    read_transcript,
+    steps_of,
+    trajectory_of,
+    transcript_of,
+)
 from sted.replies.bodies import Reply
 from sted.replies.failures import failed_call
-from sted.replies.nested import dig
+from sted.replies.nested import dig, members
 from sted.replies.parsing import parse, parse_text
 from sted.replies.strict_json import flaw_in
 from sted.replies.unwrap import WRAPPING_KEYS, path_in_wrapper, unwrap
@@ -20,7 +27,7 @@ from sted.replies.unwrap import WRAPPING_KEYS, path_in_wrapper, unwrap
 # A text without one of these keys is no response, conversation or list of calls.
 _WRAPPED = re.compile(
     r"""["'](?:role|choices|candidates|usage|response_metadata|generations|signature|tool_use"""
-    r"""|arguments|kwargs)["']"""
+    r"""|arguments|kwargs|part_kind|from)["']"""
 )
 _AGENT_KEYS = frozenset({"steps", "answer"})
 _OPENED = WRAPPING_KEYS | {"messages", "steps"}  # an object with none of these is an answer
@@ -70,12 +77,15 @@ def read_output(
     elif replies := unwrap(value):
         outputs = [of_reply(reply) for reply in replies]
     else:
-        outputs = [Output(logged, trajectory=None if transcript else trajectory_of(value))]
+        outputs = [Output(logged, trajectory=None if transcript else trajectory_of(value, tools))]
     return [without_flaw(output) for output in outputs] if suspect else outputs
 
 
 def of_reply(reply: Reply) -> Output:
-    return Output(reply.output, reply.failure, None, usage_of([reply]), reply.response_id)
+    """A reply is an agent's run only where its provider ran tools within it."""
+    trajectory = transcript_of([reply]).trajectory if reply.results else None
+    usage = usage_of([reply], reply.seconds)
+    return Output(reply.output, reply.failure, trajectory, usage, reply.response_id)
 
 
 def usage_of(replies: Iterable[Reply], seconds: float | None = None) -> Usage | None:
@@ -106,13 +116,15 @@ def refuse_wrapper(output: Any, column: str) -> None:
 
 def as_referenced(run: Run) -> Run:
     """An agent's run with only the part that its reference speaks of: its steps or its answer."""
-    output = run.output
-    if run.trajectory is None or not isinstance(output, dict) or output.keys() != _AGENT_KEYS:
+    if run.trajectory is None or run.expected is ABSENT:
         return run
     expected = decode_text(run.expected)
-    if expected is ABSENT or (isinstance(expected, dict) and expected.keys() == _AGENT_KEYS):
+    if reference := read_transcript(expected):
+        expected = steps_of(reference.turns) or _answer(reference.trajectory.answer)
+        run = replace(run, expected=expected)
+    if members(run.output).keys() != _AGENT_KEYS or members(expected).keys() == _AGENT_KEYS:
         return run
-    return replace(run, output=output["steps" if trajectory_of(expected) else "answer"])
+    return replace(run, output=run.output["steps" if trajectory_of(expected) else "answer"])
 
 
 def _of_chat(transcript: Transcript) -> Output:

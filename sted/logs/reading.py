@@ -10,6 +10,7 @@ from sted.logs.run import Run
 from sted.logs.tables.cells import decode_text
 from sted.plain import to_plain
 from sted.replies.failures import envelope_failure
+from sted.replies.nested import members
 from sted.replies.parsing import check_syntax, parse, parse_text
 from sted.replies.schemas import Check, schema_check
 
@@ -59,12 +60,11 @@ def read_answer(run: Run, reading: Reading) -> Any:
         InvalidOutput: The run holds no usable answer.
     """
     failure = run.failure
-    if failure is None and not reading.keep_errors and isinstance(run.output, str):
-        failure = _error_in_text(run.output, reading)
+    if failure is None and isinstance(run.output, str):
+        failure = _unless_wanted(_error_in_text(run.output, reading), run, reading)
     if failure is None:
         value = _value(run, reading)
-        failure = None if reading.keep_errors else envelope_failure(value)
-        if failure is None or _expects_error(run):
+        if (failure := _unless_wanted(envelope_failure(value), run, reading)) is None:
             if reading.schema is not None:
                 reading._check(value)
             return value
@@ -72,10 +72,12 @@ def read_answer(run: Run, reading: Reading) -> Any:
     raise (InvalidOutput if reading.count_outages else type(failure))(failure.kind, failure.reason)
 
 
-def _expects_error(run: Run) -> bool:
-    """Whether the reference is an error object too, as where a task is to reject bad input."""
+def _unless_wanted(error: InvalidOutput | None, run: Run, reading: Reading) -> InvalidOutput | None:
+    """An error is an answer where the reference is one too, as when bad input is to be rejected."""
+    if error is None or reading.keep_errors:
+        return None
     expected = decode_text(run.expected)
-    return isinstance(expected, dict) and envelope_failure(dict(expected)) is not None
+    return None if envelope_failure(dict(expected) if members(expected) else expected) else error
 
 
 def _value(run: Run, reading: Reading) -> Any:

@@ -108,7 +108,9 @@ def _read_only_hints(tools: Any) -> dict[Any, bool]:
     for tool in map(decode_text, listed(dig(tools, "tools") or tools)):
         for fields in (tool, first(tool, "function", "toolSpec")):
             for notes in (fields, dig(fields, "annotations"), dig(fields, "metadata")):
-                if isinstance(hint := first(notes, "readOnlyHint", "read_only_hint"), bool):
+                if isinstance(
+                    hint := first(notes, "readOnlyHint", "read_only_hint", "read_only"), bool
+                ):
                     hints[word(fields, "name") or word(dig(tool, "function"), "name")] = hint
     return hints
 

@@ -1,6 +1,7 @@
 """A conversation in any provider's shape to what was asked, and to what the agent did."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from sted.errors import InvalidOutput
 from sted.logs.run import ABSENT, Trajectory
 from sted.logs.steps import Steps, kept
 from sted.logs.tables.cells import decode_text, is_blank
-from sted.replies.bodies import Reply, read_message
+from sted.replies.bodies import Reply, read_message, read_openai_responses
 from sted.replies.messages import (
     Call,
     Result,
@@ -36,7 +37,9 @@ class Executed(NamedTuple):
 
 Event = Reply | Result | Executed | str  # the text is what the user said
 
-_STATE_KEYS = frozenset({"messages", "tools", "system", "model", "id", "usage"})
+_STATE_KEYS = frozenset(
+    {"messages", "tools", "system", "model", "id", "usage", "structured_response"}
+)
 _RESULT_KEYS = ("result", "output", "observation", "response")
 _CALL_KEYS = frozenset(
     {"name", "tool", "tool_name", "arguments", "args", "kwargs", "input", "tool_input"}
@@ -78,7 +81,12 @@ def read_transcript(value: Any, tools: Any = None) -> Transcript | None:
     """A conversation's run, with `tools` as its definitions of tools. None if it is not one."""
     if (messages := messages_in(value)) is None:
         return None
-    return transcript_of(events_in(messages), tools or dig(value, "tools"))
+    # The Responses API lists an MCP server's tools among its items.
+    offered = [tool for message in messages for tool in listed(dig(message, "tools"))]
+    events = list(events_in(messages))
+    if (structured := dig(value, "structured_response")) is not None:  # LangGraph's
+        events.append(Reply(output=structured))
+    return transcript_of(events, tools or dig(value, "tools") or offered)
 
 
 def is_agent(value: Any) -> bool:
@@ -100,12 +108,12 @@ def asked_in(messages: Any, agent: bool = False) -> Any:
     return messages[: len(roles) - roles[::-1].index("user")]
 
 
-def trajectory_of(value: Any) -> Trajectory | None:
+def trajectory_of(value: Any, tools: Any = None) -> Trajectory | None:
     """The trajectory in a conversation, a list of calls or `{"steps", "answer"}`; else None."""
     if isinstance(value, dict) and value.keys() == {"steps", "answer"}:
-        steps = trajectory_of(value["steps"]) if isinstance(value["steps"], list) else None
+        steps = trajectory_of(value["steps"], tools) if isinstance(value["steps"], list) else None
         return steps and replace(steps, answer=value["answer"])
-    if transcript := read_transcript(value):
+    if transcript := read_transcript(value, tools):
         return transcript.trajectory
     if not isinstance(value, list):
         return None
@@ -117,7 +125,7 @@ def trajectory_of(value: Any) -> Trajectory | None:
         if any(key in call for key in (*_RESULT_KEYS, "error")):
             result = first(call, *_RESULT_KEYS, "error")
             events.append(Result(value=result, failed=bool(call.get("error"))))
-    return transcript_of(events).trajectory
+    return transcript_of(events, tools).trajectory
 
 
 def steps_of(turns: Iterable[Reply]) -> list[Any]:
@@ -128,31 +136,19 @@ def steps_of(turns: Iterable[Reply]) -> list[Any]:
 
 def events_in(messages: list[Any]) -> Iterator[Event]:
     """What happens in some messages, in order."""
-    turn: Reply | None = None
-    in_items = False  # the Responses API spreads one reply over several items
-    for message in map(bare, messages):
-        role, results = role_of(message), results_of(message)
-        if role == "assistant":
-            reply = _turn(message)
-            if turn and (in_items or is_item(message)):
-                reply = replace(reply, calls=turn.calls + reply.calls)
-            elif turn:
-                yield turn
-            turn, in_items = reply, is_item(message)
-        if turn and (results or role != "assistant"):
-            # Where the provider ran the tools, the text of the same message comes after them.
-            yield turn
-            last, turn = turn, None
-            yield from results
-            if role == "assistant" and all(call.served for call in last.calls):
-                turn = Reply(output=last.output, failure=last.failure)
+    for role, group in itertools.groupby(map(bare, messages), role_of):
+        alike = list(group)
+        if role == "assistant" and any(map(is_item, alike)):  # the items of one response
+            yield read_openai_responses({"output": alike})
+        elif role == "assistant":
+            replies = ((unwrap(message) or [read_message(message)])[0] for message in alike)
+            yield from map(with_written_calls, replies)
         else:
-            yield from results
-        if role == "user" and (text := text_of(message)):
-            tagged = [Result(value=each.strip()) for each in _TAGGED_RESULT.findall(text)]
-            yield from tagged or [text]
-    if turn:
-        yield turn
+            for message in alike:
+                yield from results_of(message)
+                if role == "user" and (text := text_of(message)):
+                    tagged = [Result(value=each.strip()) for each in _TAGGED_RESULT.findall(text)]
+                    yield from tagged or [text]
 
 
 def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:
@@ -172,6 +168,10 @@ def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:
             turns.append(event)
             if event.calls:
                 steps.called(event.calls)
+            for result in event.results:
+                steps.answered(result)
+                went_on = True
+            if not all(call.served for call in event.calls):
                 answer = ABSENT
             elif not is_blank(event.output):
                 answer = kept(event.output)
@@ -193,10 +193,6 @@ def with_written_calls(reply: Reply) -> Reply:
         with contextlib.suppress(InvalidOutput):  # the agent was told of it, and went on
             return replace(reply, calls=tuple(map(call_of, written_calls(reply.output))))
     return reply
-
-
-def _turn(message: Any) -> Reply:
-    return with_written_calls((unwrap(message) or [read_message(message)])[0])
 
 
 def _is_call(value: Any) -> bool:

@@ -11,17 +11,16 @@ from typing import Any
 
 from sted.errors import InvalidKind, InvalidOutput
 from sted.replies.failures import error_text, failed_call
-from sted.replies.messages import Call, bare, blocks_of, calls_of, text_of
-from sted.replies.nested import dig, first, listed, word
+from sted.replies.messages import Call, Result, bare, blocks_of, calls_of, results_of, text_of
+from sted.replies.nested import dig, first, word
 from sted.replies.strict_json import decode
-
-__all__ = ["dig", "failed_call", "listed"]
 
 _CLEAN_STOP = re.compile(
     r"(?:finish_reason_|agent_|user_)?stop(?:ped|_sequence|_criteria\w*|_word|_token)?"
     r"|end(?:_turn|_?of_?(?:text|turn|sequence))?|eos(?:_token)?|eot|tool_(?:calls?|use)"
     r"|function_calls?|completed?|finish(?:ed)?|done|ok|succe(?:ss|eded)|normal|natural"
-    r"|none|null|nan|n/a|"
+    r"|final_answer|submit(?:ted)?|none|null|nan|n/a"
+    r"|(?s:[^a-z].*)|"  # vLLM gives the token or the text that it was told to stop at
 )
 # Any other reason is taken to have cut the reply short.
 _STOPS: list[tuple[str, InvalidKind, str]] = [
@@ -56,6 +55,7 @@ class Reply:
         stop_reason: The provider's own word for why it stopped.
         tokens: In and out together; for one of several choices, its share.
         calls: The calls in `output`, with their ids, and those that the provider ran itself.
+        results: What those gave.
     """
 
     output: Any = None
@@ -65,9 +65,11 @@ class Reply:
     output_tokens: int | None = None
     tokens: float | None = None
     cost: float | None = None
+    seconds: float | None = None
     response_id: str | None = None
     model: str | None = None
     calls: tuple[Call, ...] = ()
+    results: tuple[Result, ...] = ()
 
 
 def stop_failure(stop_reason: Any) -> InvalidOutput | None:
@@ -114,6 +116,7 @@ def read_message(message: Any, stop_reason: Any = None, body: Any = None) -> Rep
         output = content  # a tracing tool has parsed the model's JSON
     usage = first(body, "usage", "usageMetadata", "usage_metadata") or body
     cost = dig(usage, "cost")  # as OpenRouter gives it
+    latency = _count(dig(body, "metrics"), "latencyMs")  # as Bedrock does
     return Reply(
         output=output,
         failure=_refusal(message) or stop_failure(stop_reason) or _broken(calls),
@@ -122,10 +125,12 @@ def read_message(message: Any, stop_reason: Any = None, body: Any = None) -> Rep
         output_tokens=_count(usage, *_OUTPUT_TOKENS),
         tokens=tokens_in(usage),
         cost=cost if isinstance(cost, float) and math.isfinite(cost) else None,
+        seconds=latency and latency / 1000,
         response_id=word(body, "id", "responseId", "response_id")
         or word(dig(body, "ResponseMetadata"), "RequestId"),
         model=word(body, "model", "modelVersion", "model_version"),
         calls=tuple(calls),
+        results=tuple(results_of(message)) if len(asked) < len(calls) else (),
     )
 
 

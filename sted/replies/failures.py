@@ -36,8 +36,9 @@ _MESSAGE_KEYS = ("message", "msg", "detail", "errormessage", "exception")
 _TIME_OUT_STATUSES = (408, 504, 524)
 # A number is a status only where it is called one, or stands alone.
 _STATUS = re.compile(
-    r"""(?: \b(?:http(?:/[0-9.]+)?|status(?:[ _]?code)?|(?:error[ _]?)?code|error
-                |(?:http|api|status|client|server)\w*(?:error|exception)) [\s:='"(\[]{1,4}
+    r"""(?: (?:['"]code|\b(?:http(?:/[0-9.]+)?|status|(?:error|status|response)[ _]?code|error
+                |(?:http|api|status|client|server)\w*(?:error|exception)))
+            [\s:='"(\[]{1,4}
           | \A(?=[0-9]{3}\Z) ) ([45][0-9]{2}) \b(?![.,-]?[0-9])""",
     re.IGNORECASE | re.VERBOSE,
 )

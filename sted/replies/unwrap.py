@@ -33,7 +33,8 @@ _CHOICE_KEYS = frozenset(
 _TEXT_BLOCK_KEYS = frozenset(
     {"type", "text", "citations", "annotations", "cache_control", "logprobs", "parsed_output"}
 )
-_RESPONSE_ID = re.compile(r"(?:chatcmpl|cmpl|gen|run|lc_run)-|(?:msg|resp|req)_")
+_RESPONSE_ID = re.compile(r"chatcmpl-|(?:cmpl|gen|run|lc_run|msg|resp|req)[-_][\w-]{16}")
+_BOOKKEEPING = re.compile("id$|usage|token|role|model|reason|created|time|latency|object|metadata")
 _ANSWER_KEYS = (
     *("text", "content", "output_text", "output", "final_output", "completion", "answer"),
     *("response", "result", "message", "parsed", "generated_text", "reply", "data"),
@@ -107,20 +108,23 @@ def path_in_wrapper(output: Any, levels: int = 4) -> list[str] | None:
     """Where the reply lies, if an output still looks like a wrapper around one."""
     children = [*members(output).items()][:50] + [("-1", item) for item in listed(output)[-1:]]
     for key, child in children:
-        if isinstance(child, dict) and unwrap(child):
+        is_talk = isinstance(child, list) and any(map(calls_of, child[:50])) and role_of(child[0])
+        if is_talk or (isinstance(child, dict) and unwrap(child)):
             return [str(key)]
         if levels and (deeper := path_in_wrapper(child, levels - 1)):
             return [str(key), *deeper]
-    usage = first(output, "usage", "usage_metadata", "token_usage", "tokenUsage", "metadata")
-    marks = [
-        tokens_in(usage) or tokens_in(output),
+    usage = members(first(output, "usage", "usage_metadata", "token_usage", "tokenUsage"))
+    signs = [
+        tokens_in(output) or tokens_in(dig(output, "metadata")),
         _RESPONSE_ID.match(word(output, "id", "response_id", "request_id") or ""),
         dig(output, "role") == "assistant" or is_stop_reason(stop_reason_in(output)),
     ]
-    answer = next((key for key in _ANSWER_KEYS if dig(output, key)), None)
-    if answer is None and sum(map(bool, marks)) > 1:
-        answer = max(output, key=lambda key: len(output[key]) if type(output[key]) is str else 0)
-    return [str(answer)] if answer is not None and any(marks) else None
+    is_plain = any("token" in str(key).lower() for key in usage) or sum(map(bool, signs)) > 1
+    keys = [key for key in _ANSWER_KEYS if dig(output, key)]
+    if is_plain and not keys:
+        others = [key for key in output if not _BOOKKEEPING.search(str(key))]
+        keys = sorted(others, key=lambda key: not isinstance(output[key], str | dict | list))
+    return [str(keys[0])] if keys and (is_plain or any(signs)) else None
 
 
 def _unwrap_list(items: list[Any]) -> list[Reply]:

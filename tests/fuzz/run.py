@@ -12,8 +12,8 @@ def main():
 
     with atheris.instrument_imports(include=["sted"]):
         from tests.fuzz import targets
-        from tests.logs import test_tables
         from tests.replies import test_parse
+        from tests.tables import test_tables
 
     name, *flags = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder:

@@ -5,15 +5,19 @@ import copy
 import json
 import random
 from decimal import Decimal
+from functools import partial
 
 from sted.errors import InputError, InvalidOutput
+from sted.logs.formats.registry import NAMES
 from sted.logs.grouping import group_runs
 from sted.logs.read import LogOptions, read_log
 from sted.logs.reading import Reading, read_answer
 from sted.plain import to_plain
-from sted.replies.parsing import parse
+from sted.replies.parsing import parse, parse_text
 from tests.logs import samples as s
 from tests.logs import test_frameworks as frameworks
+from tests.logs import test_tracing_tools as tracing
+from tests.logs import test_transcripts as transcripts
 
 RECORDS = [
     [
@@ -69,23 +73,28 @@ RECORDS = [
     ],
     [frameworks.in_jaeger([("t", frameworks.adk_span("1")), ("u", frameworks.vercel_span("1"))])],
     [{"messages": [*s.request()["messages"], {"role": "assistant", "content": "1"}]}],
+    *(tracing.agent(write, "t") for write in tracing.TOOLS),
+    *(
+        [{"messages": transcripts.conversation(write), "tools": transcripts.TOOLS}]
+        for write in transcripts.SHAPES
+    ),
 ]
 ODD_VALUES = [None, True, 0, -1, 1.5, float("nan"), 10**400, "", "x", "²", "[", "\ud800", [], {}]
-ODD_VALUES += [[None], [[]], [{}], ["x"], {"role": []}, {"x": {}}, "assistant", "GENERATION"]
+ODD_VALUES += [[None], [[]], [{}], ["x"], {"role": []}, {"x": {}}, "assistant", "GENERATION", "llm"]
 OPTIONS = [
     LogOptions(),
     LogOptions(skip_bad_lines=True),
     LogOptions(skip_bad_lines=True, output="steps", by=("model",)),
-    *(
-        LogOptions(format=name)
-        for name in ("otel", "langfuse", "inspect", "promptfoo", "tau-bench")
-    ),
+    *(LogOptions(format=name) for name in NAMES),
 ]
 
 
 def reply(data):
     """A reply gives a plain value or InvalidOutput, and valid JSON is read as `json` reads it."""
     text = data.decode("utf-8", "surrogateescape")
+    for read in (parse_text, partial(parse, reply="yaml"), partial(parse, reply="xml")):
+        with contextlib.suppress(InvalidOutput):
+            assert to_plain(value := read(text)) == value
     for lenient in (False, True):
         try:
             value = parse(text, lenient=lenient)
@@ -111,7 +120,7 @@ def damaged_records(data):
     for _ in range(draw.randint(1, 3)):
         holder, key = draw.choice(list(_places(rows)))
         holder[key] = copy.deepcopy(draw.choice(ODD_VALUES))
-    _score(iter(rows), draw.choice(OPTIONS[:3] * 4 + OPTIONS))
+    _score(iter(rows), draw.choice(OPTIONS[:3] * 12 + OPTIONS))
 
 
 def _score(source, options):

@@ -2,6 +2,10 @@
 
 import json
 
+import sted
+
+LEXICAL = sted.Settings(embedder="lexical", judge=None)
+
 
 def request(text="q", model="gpt-4o", **more):
     return {"model": model, "messages": [{"role": "user", "content": text}], **more}

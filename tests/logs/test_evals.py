@@ -1,10 +1,11 @@
+import itertools
 import json
 import zipfile
 
 import pytest
 
 from sted.errors import InputError
-from sted.logs.run import ABSENT
+from sted.logs.run import ABSENT, Step, Trajectory
 from tests.logs.helpers import calls, document, jsonl, outcomes, read, sharing
 from tests.logs.samples import inspect_log, promptfoo_result, tau_record
 
@@ -26,6 +27,7 @@ def test_inspect_epochs_are_runs_and_tasks_stay_apart(tmp_path):
     assert "epochs may be missing" in notes
 
 
+@pytest.mark.slow
 def test_a_log_that_inspect_itself_writes(tmp_path):
     log = pytest.importorskip("inspect_ai.log")
     from inspect_ai.model import ModelOutput
@@ -165,3 +167,27 @@ def test_native_tau_bench_has_the_calls_of_its_conversion(shared):
 def test_which_of_inspects_targets_and_scores_are_the_truth(target, scores, expected, reward):
     (_, run), _ = read([inspect_log("t", "1", "2", target=target, scores=scores)])
     assert (run.expected, run.reward, run.source) == (expected, reward, "row 1[2]")
+
+
+def test_tau_benchs_react_agent_writes_its_calls_as_text():
+    turns = [
+        ("user", "Hi"),
+        ("assistant", 'Thought:\nLook.\nAction:\n{"name": "f", "arguments": {"n": 1}}'),
+        ("user", "API output: Error: no"),
+        ("assistant", 'Action:\n{"name": "respond", "arguments": {"content": "Sorry"}}'),
+    ]
+    traj = [{"role": role, "content": text} for role, text in turns]
+    (run,), _ = read([tau_record(0) | {"traj": traj}])
+    step = Step(tool="f", arguments={"n": 1}, result="Error: no", failed=True)
+    assert run.trajectory == Trajectory(steps=(step,), answer="Sorry")
+
+
+@pytest.mark.slow
+def test_real_trajectories_have_the_published_share_of_equal_writes(shared):
+    reads = ("get_", "search_", "list_", "think", "calculate", "transfer_")
+    tasks = {}
+    for run in read(shared / "more-runs" / "gpt-4o-airline.json.gz")[0]:
+        done = [s for s in run.trajectory.steps if not (s.failed or s.tool.startswith(reads))]
+        tasks.setdefault(run.prompt_id, []).append([(s.tool, s.arguments) for s in done])
+    pairs = [a == b for runs in tasks.values() for a, b in itertools.combinations(runs, 2)]
+    assert (sum(pairs), len(pairs)) == (130, 300)

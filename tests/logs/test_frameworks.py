@@ -187,6 +187,7 @@ def test_a_call_that_inspect_could_not_parse_is_invalid():
     assert outcomes(read([s.inspect_log("t", "1", output=output)])[0]) == ["!syntax"]
 
 
+@pytest.mark.slow
 def test_runs_from_python_may_be_exceptions_or_an_sdks_objects():
     response = pytest.importorskip("openai.types.chat").ChatCompletion.construct(**s.chat("[1]"))
     runs, _ = read({"q": [response, TimeoutError("slow"), InvalidOutput("refusal", "no")]})

@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from sted.errors import InputError
+from sted.errors import InputError, Outage
+from sted.logs.run import Usage
 from sted.replies import bodies as responses
 from tests.logs.helpers import calls, jsonl, outcomes, read, sharing
 from tests.logs.samples import anthropic, batch_line, chat, converse, invocation, request, text
@@ -302,3 +303,75 @@ def test_real_exchanges(shared, folder, total, prompts, with_calls, failed):
     assert (len(runs), len(set(sharing(runs)))) == (total, prompts)
     assert sum(isinstance(run.output, dict) for run in runs) == with_calls
     assert sum(run.failure is not None for run in runs) == failed
+
+
+@pytest.mark.parametrize("key", ["key", "request_id", "id", "prompt_id"])
+def test_responses_in_any_order_find_their_requests_by_a_key(tmp_path, key):
+    jsonl(tmp_path / "requests.jsonl", [{key: q, "request": request(q)} for q in "ab"])
+    jsonl(tmp_path / "responses.jsonl", [{key: q, "response": chat(q)} for q in "bab"])
+    assert [(run.prompt, run.output) for run in read(tmp_path)[0]] == [
+        *zip("bab", "bab", strict=True)
+    ]
+    jsonl(tmp_path / "responses.jsonl", [{key: q, "response": chat(q)} for q in "bc"])
+    with pytest.raises(InputError, match="no request for this response"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        request("another question"),
+        request(system="Be brief."),
+        request(tools=[{"name": "f"}]),
+        request(max_tokens=5),
+        request(reasoning={"effort": "low"}),
+        request(extra_body={"top_k": 3}),
+    ],
+)
+def test_an_id_gives_way_to_what_was_asked(other):
+    rows = [{"prompt_id": "p", "request": r, "response": chat("1")} for r in [request(), other] * 2]
+    runs, notes = read(rows)
+    assert (sharing(runs), runs[0].prompt_id) == ([0, 1, 0, 1], "p")
+    assert "a prompt of its own" in notes
+
+
+def test_a_failed_call_that_echoes_no_settings_stays_with_its_prompt():
+    echo = response(said(type="output_text", text="1"), model="m", temperature=1, instructions="x")
+    runs, _ = read([{"prompt": "q", "model": "m", **rest} for rest in (ERROR, {"response": echo})])
+    assert sharing(runs) == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("row", "is_outage"),
+    [
+        (batch_line("a", {"error": {"message": "x"}}, 503), True),
+        (batch_line("a", {"error": {"code": "tool_use_failed"}}, 400), False),
+        ({"custom_id": "a", "response": {}, "error_str": "litellm.RateLimitError: x"}, True),
+    ],
+)
+def test_a_logged_error_is_an_outage_or_the_models_own(row, is_outage):
+    (_, run), _ = read([batch_line("a", chat("1")), row])
+    assert (run.failure.kind, isinstance(run.failure, Outage)) == ("failed_call", is_outage)
+
+
+@pytest.mark.parametrize(
+    ("reason", "wanted"),
+    [
+        ("FinishReason.STOP", 1),
+        ("</s>", 1),
+        ("tool-calls", 1),
+        ("OTHER", "!cut_off"),
+        ("a word of next year", "!cut_off"),
+        ("IMAGE_SAFETY", "!refusal"),
+        ("content_filter: OTHER", "!refusal"),
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", "!syntax"),
+    ],
+)
+def test_only_a_known_finish_reason_is_a_clean_end(reason, wanted):
+    assert outcomes(read([{"prompt": "q", "response": chat("1", finish=reason)}])[0]) == [wanted]
+
+
+def test_choices_share_what_their_response_took():
+    body = chat("1", "2") | {"usage": {"total_tokens": 10}}
+    runs, _ = read([{"request": request(), "response": body, "latency_ms": 500, "cost": 0.2}])
+    assert [run.usage for run in runs] == [Usage(tokens=5, seconds=0.5, cost=0.1)] * 2

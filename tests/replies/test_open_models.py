@@ -90,7 +90,10 @@ def test_thinking_is_left_out(reply):
         ("<think>Still unsure", "!cut_off"),
         ("analysisThe user asks", "!cut_off"),
         ("<think>Done.</think>", "!empty"),
-        ('analysisLook.assistantcommentary to=functions.f json{"a": 1}', {"name": "f", "arguments": {"a": 1}}),
+        (
+            'analysisLook.assistantcommentary to=functions.f json{"a": 1}',
+            {"name": "f", "arguments": {"a": 1}},
+        ),
     ],
 )
 def test_a_reply_that_thinks_and_gives_no_answer(reply, wanted):

@@ -48,7 +48,10 @@ YAML = [
     ("[" * 500, "!too_large"),
 ]
 XML = [
-    ("<trip><city>Oslo</city><to>1</to><to>2</to></trip>", {"trip": {"city": "Oslo", "to": ["1", "2"]}}),
+    (
+        "<trip><city>Oslo</city><to>1</to><to>2</to></trip>",
+        {"trip": {"city": "Oslo", "to": ["1", "2"]}},
+    ),
     ('```xml\n<?xml version="1.0"?>\n<a>\n <b> x </b>\n</a>\n```', {"a": {"b": "x"}}),
     ("<think><a>2</a></think> So: <a>1</a> and <b/>. Done", {"a": "1", "b": None}),
     ("<r>\n<reasoning>why</reasoning>\n</r>", {"r": {"reasoning": "why"}}),
@@ -71,7 +74,9 @@ def test_a_reply_in_another_syntax(syntax, cases):
 
 
 LEAVES = st.none() | st.booleans() | st.integers() | st.text("ab: #-\n'\"é`")
-VALUES = st.recursive(LEAVES, lambda x: st.lists(x) | st.dictionaries(st.text("ab: "), x), max_leaves=8)
+VALUES = st.recursive(
+    LEAVES, lambda x: st.lists(x) | st.dictionaries(st.text("ab: "), x), max_leaves=8
+)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -6,7 +6,7 @@ from typing import Any
 from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context, Format, Record, by_record
 from sted.logs.formats.requests import prompt_of, setup_of
-from sted.logs.outputs import of_reply
+from sted.logs.outputs import of_reply, usage_of
 from sted.logs.run import Usage
 from sted.logs.tables.cells import as_number
 from sted.notes import Note
@@ -48,7 +48,7 @@ def _records(rows: Iterator[Row], context: Context) -> Iterator[Record]:
                 read = of_reply(reply)
                 if len(replies) == 1:
                     identity = word(row, "requestId") or read.identity
-                    read = read._replace(usage=_usage(row, body, reply), identity=identity)
+                    read = read._replace(usage=_usage(row, reply), identity=identity)
                 yield Record(
                     source=where,
                     read=read,
@@ -61,11 +61,9 @@ def _records(rows: Iterator[Row], context: Context) -> Iterator[Record]:
         context.notes.append(Note(f"calls for embeddings or images that were left out: {others:,}"))
 
 
-def _usage(row: dict[str, Any], body: Any, reply: Reply) -> Usage | None:
+def _usage(row: dict[str, Any], reply: Reply) -> Usage | None:
     counts = [as_number(dig(row, side, f"{side}TokenCount")) for side in ("input", "output")]
-    tokens = reply.tokens or sum(filter(None, counts)) or None
-    latency = as_number(dig(body, "metrics", "latencyMs"))
-    return Usage(tokens, latency and latency / 1000) if tokens or latency else None
+    return usage_of([Reply(tokens=reply.tokens or sum(filter(None, counts)))], reply.seconds)
 
 
 FORMAT = Format(recognises=_is_invocation, read=by_record(_records))

@@ -16,10 +16,10 @@ from sted.logs.formats.request_files import (
     usual,
 )
 from sted.logs.formats.requests import setup_of
-from sted.logs.outputs import of_reply
+from sted.logs.outputs import of_reply, usage_of
 from sted.logs.run import ABSENT, Run, Usage
-from sted.logs.tables.cells import as_number
 from sted.logs.tables.columns import usual_columns
+from sted.logs.tables.marks import UsageColumns
 from sted.notes import Note
 from sted.replies import bodies
 from sted.replies.bodies import Reply, reader_for
@@ -32,8 +32,6 @@ _UNKNOWN_PROMPT = (
     'order), log each line as {"request": ..., "response": ...}, or name a shared id with --prompt'
 )
 _RESPONSE_KEYS = ("response", "response_body", "completion", "result", "output", "raw_response")
-_SECONDS = ("response_time", "latency_s", "duration_s", "seconds")
-_MILLISECONDS = ("latency_ms", "duration_ms")
 
 
 def _read(files: Sequence[File], context: Context) -> Iterator[Run]:
@@ -46,8 +44,9 @@ def _read(files: Sequence[File], context: Context) -> Iterator[Run]:
             if requests := partner_of(file, answers, asked):
                 context.notes.append(Note(f"{file.name}: its requests are in {requests.name}"))
             for record in _records(file, requests, context):
-                if record.prompt is None and record.own_id == first(record.row, *BATCH_KEYS):
-                    by_batch_key[str(record.own_id)] += 1
+                key = first(record.row, *BATCH_KEYS)
+                if record.prompt is None and key is not None and record.own_id == key:
+                    by_batch_key[str(key)] += 1
                 yield record
 
     yield from to_runs(records(), context, _UNKNOWN_PROMPT)
@@ -59,10 +58,10 @@ def _read(files: Sequence[File], context: Context) -> Iterator[Run]:
             )
     if by_batch_key and context.options.prompt is None:
         context.caution(
-            "no custom_id occurs twice, so the results can't say which runs share a prompt; "
+            "no request's key occurs twice, so the results can't say which runs share a prompt; "
             "give the batch's input file too, or the results of the same batch run again"
             if len(by_batch_key) == by_batch_key.total()
-            else "runs are joined by custom_id; give the batch's input file too, "
+            else "runs are joined by their custom_id or key; give the batch's input file too, "
             "to join them by content and to keep temperatures apart"
         )
 
@@ -108,7 +107,7 @@ def _exchange(where: str, row: dict[str, Any], request: Request) -> list[Record]
     return [
         Record(
             source=where,
-            read=of_reply(reply)._replace(usage=_usage(row, body, reply, len(replies))),
+            read=of_reply(reply)._replace(usage=_usage(row, reply, len(replies))),
             own_id=own_id,
             prompt=request.prompt,
             setup=setup,
@@ -152,11 +151,12 @@ def _response_in(row: dict[str, Any]) -> Any:
     return next((dig(value, "body") or value for value in held if value), row)
 
 
-def _usage(row: dict[str, Any], body: Any, reply: Reply, choices: int) -> Usage | None:
-    milliseconds = as_number(dig(body, "metrics", "latencyMs") or first(row, *_MILLISECONDS))
-    seconds = milliseconds / 1000 if milliseconds else as_number(first(row, *_SECONDS))
-    cost = reply.cost or (as_number(first(row, "response_cost", "cost")) or 0) / choices or None
-    return Usage(reply.tokens, seconds, cost) if reply.tokens or seconds or cost else None
+def _usage(row: dict[str, Any], reply: Reply, choices: int) -> Usage | None:
+    """What the response says, or else the row's own columns, shared between its choices."""
+    logged = UsageColumns([row]).of(row) or Usage()
+    tokens = reply.tokens or (logged.tokens and logged.tokens / choices)
+    cost = reply.cost or (logged.cost and logged.cost / choices)
+    return usage_of([Reply(tokens=tokens, cost=cost)], logged.seconds or reply.seconds)
 
 
 def _is_openai_batch(row: dict[str, Any]) -> bool:
@@ -183,13 +183,3 @@ OPENAI_RESPONSES = _format_of(bodies.read_openai_responses)
 ANTHROPIC_MESSAGES = _format_of(bodies.read_anthropic_messages)
 BEDROCK_CONVERSE = _format_of(bodies.read_bedrock_converse)
 GEMINI = _format_of(bodies.read_gemini)
-
-
-def exchange_format(row: dict[str, Any]) -> str | None:
-    """Until sources.py calls `shapes.recognise`."""
-    from sted.logs.shapes import own_format
-
-    return own_format(row, exchanges=True)
-
-
-from sted.logs.formats.request_files import is_request_row  # noqa

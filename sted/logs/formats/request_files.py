@@ -16,7 +16,7 @@ from sted.logs.transcripts import asked_in
 from sted.replies.messages import role_of
 from sted.replies.nested import dig, word
 
-BATCH_KEYS = ("custom_id", "key")  # a batch's results come in any order, and only these join them
+BATCH_KEYS = ("custom_id", "key")  # OpenAI's and Anthropic's, and Gemini's
 
 _OWN_KEYS = ("request_id", "id")  # these may be the response's own, and then join nothing
 _HOLDERS = ("request", "request_body", "body", "params", "kwargs", "payload", "input", "inputs")
@@ -45,6 +45,10 @@ class Request:
     whole: bool
     labels: dict[str, Any]
 
+    @property
+    def asks(self) -> tuple[Asked | None, dict[str, Any]]:
+        return self.prompt, self.setup
+
 
 class Requests:
     """A file of requests, to be found by a key that the responses repeat, or else by position."""
@@ -54,36 +58,47 @@ class Requests:
         self.answered: set[int] = set()
         self.by_line = False
         self.all: dict[int, Request] = {}
-        self._keys: dict[str, dict[str, int]] = {}
+        self._keys: dict[str, dict[str, list[int]]] = {}
         for index, (where, row) in enumerate(file.rows()):
             position = context.bad.position(where, index)
             self.all[position] = read_request(row)
-            for name in (name for name in (*BATCH_KEYS, *_OWN_KEYS) if name in row):
+            for name in _keys_in(row):
                 key = cells.as_text(row[name])
-                is_repeated = self._keys.setdefault(name, {}).setdefault(key, position) != position
-                if is_repeated and name in BATCH_KEYS:
-                    raise InputError(f"{where}: the {name} {key!r} is on two requests")
+                positions = self._keys.setdefault(name, {}).setdefault(key, [])
+                if positions and name == "custom_id":
+                    raise InputError(f"{where}: the custom_id {key!r} is on two requests")
+                positions.append(position)
 
     def take(self, response: dict[str, Any], position: int) -> Request:
         """The request that a row of responses answers."""
         found = self._by_key(response)
         if found is None and (self.by_line or not self.answered):
-            self.by_line, found = True, position
-        if found not in self.all or found is None:
+            self.by_line, found = True, [position] if position in self.all else []
+        if not found:
             raise InputError(f"{self.name} has no request for this response")
-        self.answered.add(found)
-        return self.all[found]
+        if position not in found:
+            if any(self.all[other].asks != self.all[found[0]].asks for other in found):
+                raise InputError(f"{self.name} has different requests with this response's key")
+            position = next((other for other in found if other not in self.answered), found[0])
+        self.answered.add(position)
+        return self.all[position]
 
-    def _by_key(self, response: dict[str, Any]) -> int | None:
-        for name in (name for name in BATCH_KEYS if name in response):
-            if name not in self._keys:
-                raise InputError(
-                    f"a batch's results come in any order, and {self.name} has no {name}"
-                )
-            return self._keys[name].get(cells.as_text(response[name]), -1)
-        keyed = [name for name in _OWN_KEYS if len(self._keys.get(name, ())) == len(self.all)]
-        found = (self._keys[name].get(cells.as_text(response.get(name))) for name in keyed)
-        return next((position for position in found if position is not None), None)
+    def _by_key(self, response: dict[str, Any]) -> list[int] | None:
+        """The requests with the response's key; None if it has no key that they have."""
+        if "custom_id" in response and "custom_id" not in self._keys:
+            raise InputError(
+                f"a batch's results come in any order, and {self.name} has no custom_id"
+            )
+        for name in filter(self._keys.__contains__, _keys_in(response)):
+            found = self._keys[name].get(cells.as_text(response[name]), [])
+            if found or name not in _OWN_KEYS:
+                return found
+        return None
+
+
+def _keys_in(row: dict[str, Any]) -> list[str]:
+    names = dict.fromkeys([*BATCH_KEYS, *_OWN_KEYS, *usual_columns(row, "prompt_id")])
+    return [name for name in names if not cells.is_blank(row.get(name))]
 
 
 def partner_of(file: File, files: Sequence[File], asked: Sequence[Requests]) -> Requests | None:

@@ -5,11 +5,8 @@ from typing import Any
 
 from sted.logs.settings import holds_settings, setting_name, settings_in
 from sted.logs.tables.cells import as_text
-from sted.logs.transcripts import asked_in as without_reply
 from sted.replies.messages import bare, role_of, text_of
 from sted.replies.nested import dig, first, listed, members
-
-__all__ = ["Asked", "is_request", "messages_of", "prompt_of", "setup_of", "without_reply"]
 
 _ASKING = ("messages", "input", "contents", "prompt", "prompts", "inputText", "message")
 # What picks the draw or the transport, and so is no part of the prompt.
@@ -17,6 +14,10 @@ _NOT_CONTENT = frozenset(
     {"seed", "n", "candidateCount", "candidate_count", "stream", "stream_options", "store", "user"}
     | {"metadata", "requestMetadata", "service_tier", "safety_identifier", "prompt_cache_key"}
     | {"timeout", "extra_headers", "api_key", "http_options"}
+)
+_ADDED = frozenset(
+    {"id", "run_id", "conversation_id", "timestamp", "created_at", "turn_idx"}
+    | {"response_metadata", "usage_metadata", "usage", "cost"}
 )
 _SYSTEM = (
     *("system", "system_prompt", "system_message", "instructions"),
@@ -97,10 +98,16 @@ def _content(body: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_sent(message: Any) -> Any:
-    """A message without the id and the nulls that a logging library adds to it."""
+    """A message without the ids, times and nulls that a logging library adds to it."""
+
+    def without(fields: Any) -> Any:
+        kept = {k: v for k, v in members(fields).items() if k not in _ADDED and v is not None}
+        return kept or fields
+
     if role_of(message) is None:
         return message
-    return {key: value for key, value in bare(message).items() if key != "id" and value is not None}
+    sent = without(bare(message))
+    return sent | {"parts": [*map(without, sent["parts"])]} if listed(sent.get("parts")) else sent
 
 
 def _user_text(messages: Any) -> str | None:

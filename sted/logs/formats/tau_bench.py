@@ -92,7 +92,7 @@ def _tau2_records(where: str, file: dict[str, Any], context: Context) -> Iterato
 
 
 def _output(messages: list[Any], error: Any, trial: dict[str, Any]) -> Output:
-    transcript = transcript_of(events_in(messages))
+    transcript = transcript_of(events_in(messages), trial.get("tools"))
     spent = [*transcript.turns, Reply(cost=as_number(trial.get("agent_cost")))]
     number = trial.get("trial")
     return Output(

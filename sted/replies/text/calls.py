@@ -11,7 +11,7 @@ from sted.replies.strict_json import decode, object_of
 from sted.replies.text.candidates import Candidate, Position
 
 _BAR = r"[|\uff5c]"  # DeepSeek's is a full-width one
-_SEPARATOR = rf"<{_BAR}tool[▁_]sep{_BAR}>"
+_TOKEN = r"<[^<>\s/=]{0,12}(?:tool|function)[^<>\s/=]{0,24}>"
 _PREFIX = rf"(?:{_BAR}DSML{_BAR}|\w{{1,12}}:)?"
 _NAME = r"[\w.:/-]{1,100}+"
 
@@ -20,11 +20,10 @@ NAME_BEFORE = re.compile(
     rf"""(?: <function=([\w.-]++)>                                                # Llama
           | \[TOOL_CALLS\]([\w.-]++)(?:\[CALL_ID\]\w++)?(?:\[ARGS\])?             # Mistral
           | to=functions\.([\w.-]++)[\w\s<|>]*+                                   # gpt-oss
-          | {_SEPARATOR}([\w.-]++)(?:\s*+```(?:json)?)?                           # DeepSeek V3
-          | begin{_BAR}>([\w.-]++){_SEPARATOR}                                    # DeepSeek V3.1
-          | (?:functions\.|<\|tool_call_begin\|>\s*+(?!functions\.))([\w.-]++)    # Kimi
-            (?::[0-9]++|(?=\s*+<))\s*+(?:<\|tool_call_argument_begin\|>)?
-          | <tool_call>\s*+([\w.-]++)                                             # GLM
+          | (?!<[^<>]*?(?:end|response|result|output)){_TOKEN}                    # DeepSeek, Kimi,
+            \s*+(?:functions\.)?([\w.-]++)(?::[0-9]++)?                           # GLM and others
+            \s*+(?:{_TOKEN}\s*+)?(?:```(?:json)?)?
+          | functions\.([\w.-]++):[0-9]++                                         # Kimi, bare
           | ✿FUNCTION✿:[ ]*+([\w.-]++)\s++✿ARGS✿:                                 # Qwen-Agent
           | Action:[ ]*+([\w.-]++)\s++Action[ ]Input:                             # ReAct
         ) \s*+\Z""",
@@ -40,8 +39,8 @@ CALL_START = rf"""
                  (?=\[[\w.]{{1,100}}+\((?:\w++=|\))))"""
 # Only a reply with one of these is searched for calls when it is read as text.
 CALL_TOKEN = re.compile(
-    rf"<tool_call>|<function=|\[TOOL_CALLS\]|to=functions\.|{_SEPARATOR}|<\|tool_call|✿FUNCTION✿"
-    rf"|<{_PREFIX}invoke\s|<\|python_(?:tag|start)\|>|<start_function_call>"
+    rf"{_TOKEN}|<function=|\[TOOL_CALLS\]|to=functions\.|✿FUNCTION✿"
+    rf"|<{_PREFIX}invoke\s|<\|python_(?:tag|start)\|>"
 )
 
 # For each family that writes arguments as tags: an argument's start and end, and the call's end.

@@ -86,6 +86,7 @@ class _Episode:
 
     nodes: list[_Node] = field(default_factory=list)
     head: _Node | None = None
+    ends_trace: bool = True
 
     @property
     def calls(self) -> list[_Node]:
@@ -188,6 +189,7 @@ def _episodes(trace: list[_Node]) -> list[_Episode]:
             node.replies and node is not opening and node.asked.prompt == opening.asked.prompt
         )
         if is_again and node.asked.prompt:
+            episodes[-1].ends_trace = False
             episodes.append(_Episode())
         episodes[-1].nodes.append(node)
     return episodes
@@ -240,7 +242,7 @@ def _whole(episode: _Episode, view: str, counts: Counter[str]) -> Record:
     record, trajectory = start.asked, transcript.trajectory
     if head:
         read = read_output(returned(head.span))[0]
-        setup = record.setup | calls[0].asked.setup if calls else record.setup
+        setup = calls[0].asked.setup | record.setup if calls else record.setup
         record = replace(record, setup=setup, column=head.span.column, no_request=not calls)
         said = ABSENT if read.output is None else read.output
         trajectory = read.trajectory or replace(trajectory, answer=said)
@@ -253,7 +255,8 @@ def _whole(episode: _Episode, view: str, counts: Counter[str]) -> Record:
             counts["by_name"] += sum(tool.input is None for tool in tools)
             output = [{"name": tool.name, "arguments": tool.input or {}} for tool in tools]
     # An agent may stop after a sound reply, as at its limit of turns.
-    stopped = (head or [start, *start.above()][-1]).span.error
+    around = [head] if head else [*calls[-1].above()] * episode.ends_trace
+    stopped = next((node.span.error for node in around if node.span.error), None)
     read = Output(
         output,
         read.failure or (failed_call(stopped) if stopped else None),
