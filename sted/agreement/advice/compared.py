@@ -43,14 +43,14 @@ class Spot(NamedTuple):
         key: The key that it stands under, directly or through lists.
         versions: The runs that gave each value.
         absent: The runs that have its object, but not its key.
-        alone: Nothing else stands beside it.
+        record: An object that has it as a member, unless it is an item or the whole output.
     """
 
     path: str
     key: str
     versions: Votes
     absent: int = 0
-    alone: bool = True
+    record: Node | None = None
 
 
 def spots_of(compared: Compared) -> list[Spot]:
@@ -83,17 +83,17 @@ def overlap(path: str, other: str) -> bool:
 
 def _members(spot: Spot) -> Iterator[Spot]:
     objects = {node: runs for node, runs in spot.versions.items() if node.type == "object"}
-    members: dict[str, tuple[str, Votes]] = {}
+    members: dict[str, tuple[str, Node, Votes]] = {}
     for node, runs in objects.items():
         for at, (key, child) in enumerate(zip(node.keys, node.children, strict=True)):
             if key not in members:
-                members[key] = field_name(node, at), defaultdict(int)
-            members[key][1][child] += runs
+                members[key] = field_name(node, at), node, defaultdict(int)
+            members[key][2][child] += runs
     voters, one_tool = sum(objects.values()), len({node.tool for node in objects}) == 1
-    for key, (name, versions) in members.items():
+    for key, (name, record, versions) in members.items():
         if one_tool or key == "name":  # the arguments of two tools are not versions of each other
             absent = voters - sum(versions.values())
-            yield Spot(f"{spot.path}/{name}", key, versions, absent, len(members) == 1)
+            yield Spot(f"{spot.path}/{name}", key, versions, absent, record)
 
 
 def _items(spot: Spot, outcomes: Outcomes) -> Iterator[Spot]:

@@ -117,6 +117,11 @@ def labelled_of(compared: Compared, spots: Iterable[Spot]) -> Labelled:
     return found
 
 
+def folded(label: Any) -> str:
+    """What `top_up`, `Top up.` and `(top-up)` share."""
+    return label_form(label).strip("()[].") or label_form(label)
+
+
 def is_word(label: str) -> bool:
     """Not a way to give no label."""
     return label.strip() not in ("", NULL)
@@ -146,7 +151,7 @@ def _spelling_counts(nodes: list[Node], given: list[Iterable[Any]], outcomes: Ou
     first: dict[frozenset[str], Node] = {}
     for node, labels in zip(nodes, given, strict=True):
         if all(map(_could_be_label, labels)) and node.size == max(len(set(labels)), 1):
-            twin = first.setdefault(frozenset(map(label_form, labels)), node)
+            twin = first.setdefault(frozenset(map(folded, labels)), node)
             if twin is not node and outcomes.of(twin, node).fields:
                 return True
     return False
@@ -259,7 +264,7 @@ def _names(uses: Counter[Any], fold: bool) -> dict[Any, str]:
     """Each label's name: with `fold`, its most common spelling."""
     commonest: dict[str, str] = {}
     return {
-        label: commonest.setdefault(label_form(label), str(label)) if fold else str(label)
+        label: commonest.setdefault(folded(label), str(label)) if fold else str(label)
         for label in sorted(uses, key=lambda label: (-uses[label], str(label)))
     }
 

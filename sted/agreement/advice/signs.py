@@ -98,12 +98,13 @@ def signs_at(spot: Spot, prompt: str) -> Iterator[Sign]:
     if len(nodes) < 2 or nodes[0].rule.exact or nodes[0].rule.comparator:
         return
     words = frozenset(key_words(spot.key))
-    if types in (["string"], ["number"]) and not spot.alone:
+    if types in (["string"], ["number"]) and spot.record and len(spot.record.keys) > 1:
         yield from _minted(spot, [node.value for node in nodes], words, prompt)
     if types == ["number"] and not (nodes[0].rule.tolerance or nodes[0].rule.relative_tolerance):
         yield from _jitter(nodes, words, len(nodes) == len(spot.versions))
     elif types == ["array"] and nodes[0].rule.ordered is None and not nodes[0].rule.key:
-        yield from _number_set(nodes, words, len(nodes) == len(spot.versions))
+        if not _has_twin(spot):
+            yield from _number_set(nodes, words, len(nodes) == len(spot.versions))
         yield from _keys(nodes)
 
 
@@ -125,6 +126,16 @@ def _has_own_pattern(spot: Spot) -> bool:
     """Whether a rule can name the field without matching others too."""
     is_wild = "*" in spot.key or (spot.path.endswith("/*") and is_data(spot.key))
     return not is_wild and "//" not in f"{spot.path}/"
+
+
+def _has_twin(spot: Spot) -> bool:
+    """Whether a list of plain values as long stands beside it, so that positions may pair them."""
+    members = dict(zip(spot.record.keys, spot.record.children, strict=True)) if spot.record else {}
+    own = members.pop(spot.key, None)
+    return own is not None and any(
+        other.type == "array" and len(own.children) == len(other.children) == other.size > 1
+        for other in members.values()
+    )
 
 
 def _minted(spot: Spot, values: list[Any], words: frozenset[str], prompt: str) -> Iterator[Sign]:

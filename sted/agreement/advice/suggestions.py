@@ -9,9 +9,8 @@ from typing import Any
 
 from sted.agreement.advice.causes import Cause, Causes, Prospect
 from sted.agreement.advice.compared import MOST_FIELDS, overlap
-from sted.agreement.advice.labels import FEW_RARE, LabelField, is_word
+from sted.agreement.advice.labels import FEW_RARE, LabelField, folded, is_word
 from sted.agreement.advice.signs import Kind, is_id_name
-from sted.metric.values.by_rule import label_form
 from sted.render import phrases
 from sted.stats.arrays import ROUNDING
 from sted.stats.intervals import Interval
@@ -130,7 +129,7 @@ class CauseTotals:
             shown.prompts += 1
             if sign.amount is not None:
                 shown.amounts[sign.amount] += 1
-            if (sign.amount or 0) > shown.largest:
+            if (sign.amount or 0, str(sign.example)) > (shown.largest, str(shown.example)):
                 shown.largest, shown.example = sign.amount or 0, sign.example
 
     def rules(self, labels: Iterable[LabelField]) -> list[Suggestion]:
@@ -240,7 +239,7 @@ def _strays(labels: LabelField) -> list[str]:
 
 def _members(fields: Iterable[LabelField]) -> list[str]:
     names = [name for each in fields for name in each.shares if name not in _strays(each)]
-    return sorted({label_form(name): name for name in names[::-1] if is_word(name)}.values())
+    return sorted({folded(name): name for name in names[::-1] if is_word(name)}.values())
 
 
 def _closed_sets(labels: Iterable[LabelField]) -> Iterator[Suggestion]:
@@ -253,7 +252,7 @@ def _closed_sets(labels: Iterable[LabelField]) -> Iterator[Suggestion]:
                 rule={"enum": members},
                 evidence=(
                     f"{len(members)} labels recur and flip in {phrases.count(flipped, 'prompt')}; "
-                    "as a closed set, no two can pass for one"
+                    "no two then pass for one, though only a schema's enum binds the model"
                 ),
                 n_prompts=flipped,
             )

@@ -136,9 +136,13 @@ def _opening(data: SuggestionsData, any_rules: bool) -> Iterator[Text]:
     if not any_rules:
         yield [f"Agreement{whole} is ", _side(data, "before"), ". No rule is suggested."]
     else:
-        yield [f"With these rules, agreement{whole} goes from ", _effect(data), "."]
+        if data["before"] == data["after"]:
+            yield [f"With these rules, agreement{whole} stays ", _side(data, "before"), "."]
+        else:
+            yield [f"With these rules, agreement{whole} goes from ", _effect(data), "."]
         for each in groups if len(groups) > 1 else ():
-            yield [f"- {phrases.group(each['by'])}: ", _effect(each)]
+            if each["before"] != each["after"]:
+                yield [f"- {phrases.group(each['by'])}: ", _effect(each)]
         yield "Each rule's figure counts the rules above it too. Read each before you use it."
         yield _check(data)
     yield from (f"Warning: {each}." for each in data["warnings"])
