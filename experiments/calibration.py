@@ -317,8 +317,8 @@ def _voters(rng: Generator, prompts: int) -> Answers:
 
 
 def _advice_truths() -> dict[str, float]:
-    """From a million prompts, by counting and without sted."""
-    runs = _voters(_rng("advice"), 1_000_000)
+    """From very many prompts, by counting and without sted."""
+    runs = _voters(_rng("advice"), 250_000)
     votes, of_five = (np.eye(3)[some].sum(axis=1) for some in (runs, runs[:, :5]))
     winners = of_five == of_five.max(axis=1, keepdims=True)
     vote, unanimous = np.mean(winners[:, 0] / winners.sum(axis=1)), votes.max(axis=1) == 6

@@ -108,6 +108,11 @@ def test_an_id_is_kept_if_it_is_all_there_is_or_comes_from_the_prompt():
     assert not suggest(asked).rules
 
 
+def test_lists_whose_positions_belong_together_keep_their_order():
+    rows = log_of(lambda p, r: {"item_ids": turned([11, 20 + p], r), "quantities": [1, 5]})
+    assert not suggest(rows).rules
+
+
 def test_null_against_absent():
     rows = log_of(lambda p, r: {"n": 20 + p} | ({"fax": None} if r % 2 else {}))
     assert suggest(rows).rules == {"/fax": {"null_as_missing": True}}

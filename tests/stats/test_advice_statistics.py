@@ -62,6 +62,7 @@ def test_alpha_is_that_of_krippendorffs_example():
     assert alpha_of(units).value == pytest.approx(0.743, abs=5e-4)
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.sets(st.sampled_from("abc")), min_size=2, max_size=4), min_size=1))
 def test_alpha_on_lists_of_labels_is_the_ratio_of_mean_distances(units):
     def apart(ratings):

@@ -11,16 +11,19 @@ from sted.stats.changes import holm, paired_change, paired_ratio_change
 MOST_ALARMS = 0.07
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["all alike", "30% toss a coin", "all nearly perfect"])
 @pytest.mark.parametrize("size", [(8, 5, 5), (40, 2, 2), (100, 3, 30)])
 def test_false_alarms(name, size):
     assert calibration.false_alarms(name, *size, 500) <= MOST_ALARMS
 
 
+@pytest.mark.slow
 def test_false_alarms_of_ratios():
     assert calibration.ratio_false_alarms("varied, a few very long", 20, 500) <= MOST_ALARMS
 
 
+@pytest.mark.slow
 def test_the_interval_covers_a_real_change():
     assert calibration.change_coverage("U-shaped", 20, 500) >= 0.93
 
@@ -42,6 +45,7 @@ def test_many_moves_match_the_binomial_test():
     assert paired_change(before, ~before).p_value == pytest.approx(0.01244, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_interval_and_p_value_agree_in_any_order_and_direction():
     rng, found = np.random.default_rng(0), 0
     for n in rng.integers(1, 40, 600):
@@ -66,6 +70,7 @@ def test_no_change_at_all():
     assert change.low < -0.1 and change.high > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moves", [[-1] + [0] * 19, [-0.6, -0.4, -0.4, 0.4, 0.6, -1, 0, 0, 0, 0]])
 def test_more_needed_gives_the_power_it_promises(moves):
     def change_from(moves):

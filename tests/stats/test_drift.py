@@ -34,6 +34,7 @@ def test_a_side_that_fell_apart_has_not_drifted(after):
     assert drift([prompt("aaaaa", after)] * 40).p_value > 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", calibration.SIDES)
 def test_rates(name):
     rate = calibration.drift_rate(name, 30, 5, 50)

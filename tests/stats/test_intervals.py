@@ -12,17 +12,20 @@ REPEATS = 2000
 NOISE = 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", calibration.POPULATIONS | calibration.FRESH)
 @pytest.mark.parametrize("prompts", [20, 50])
 def test_coverage_is_near_95_from_20_prompts(name, prompts):
     assert 0.93 - NOISE <= calibration.mean_coverage(name, prompts, 5, REPEATS) <= 0.97 + NOISE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", calibration.EVERY)
 def test_coverage_stays_above_90_for_10_prompts(name):
     assert calibration.mean_coverage(name, 10, 5, REPEATS) >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", calibration.NEAR_ONE)
 def test_coverage_stays_above_90_near_one(name):
     assert calibration.mean_coverage(name, 20, 5, REPEATS) >= 0.9
@@ -37,11 +40,13 @@ def test_exact_coverage_with_any_share_of_broken_prompts(prompts):
     assert (chances * ((low <= truth) & (truth <= high))).sum(axis=1).min() >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", calibration.PROMPTS)
 def test_coverage_within_one_prompt(name):
     assert calibration.pair_coverage(name, 10, 1000) >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", calibration.DOCUMENTS)
 def test_coverage_of_ratios(name):
     assert 0.93 - NOISE <= calibration.ratio_coverage(name, 50, REPEATS) <= 0.97 + NOISE

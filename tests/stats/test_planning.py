@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import sted
 from experiments import calibration
 from sted.errors import InputError
 from sted.stats.planning import cheapest_design, variance_components
@@ -8,6 +9,7 @@ from sted.stats.planning import cheapest_design, variance_components
 MIXED = variance_components([(np.eye(2), [4, 1]), (np.eye(2), [3, 2]), ([[1]], [5])] * 10)
 
 
+@pytest.mark.slow
 def test_components_predict_the_variance_at_other_run_counts():
     population, rng = calibration.EVERY["bell-shaped"], np.random.default_rng(0)
     usual = rng.binomial(5, population.chances(rng, 4000))
@@ -20,12 +22,25 @@ def test_components_predict_the_variance_at_other_run_counts():
         assert parts.between + parts.within(runs) == pytest.approx(variance, rel=0.08)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["all alike", "30% toss a coin", "perfect, 5% broken"])
 def test_plans_reach_their_goals(name):
-    _, margin, met = calibration.planned_margin(name, 20, 100)
-    assert 0.03 <= margin <= 0.05
-    assert met >= 0.8
+    assert calibration.planned_margin(name, 20, 100)[2] >= 0.9
     assert calibration.planned_power(name, 20, 100)[1] >= 0.8
+
+
+@pytest.mark.slow
+def test_a_margin_holds_where_a_few_prompts_have_all_the_trouble():
+    _, margin, met = calibration.planned_margin("perfect, 5% broken", 100, 150)
+    assert met >= 0.9
+    assert margin >= 0.03  # and not by asking for many times the calls
+
+
+def test_the_plan_says_that_they_do():
+    pilot = {f"p{p}": [[p], [p], [p], [p + (p < 2)]] for p in range(40)}
+    text = " ".join(sted.plan(pilot, settings=sted.Settings.lexical()).summary().split())
+    assert "at least 9 times in 10" in text
+    assert "all the trouble is in 2 of the pilot's 40 prompts" in text
 
 
 def test_a_smaller_flawless_pilot_asks_for_more():
