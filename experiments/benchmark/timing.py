@@ -23,8 +23,6 @@ ROOT = Path(__file__).parents[2]
 class Row(NamedTuple):
     work: str
     measured: str
-    target: str = ""
-    met: bool | None = None
 
 
 def seconds(work: Callable[[], Any], best_of: int = 1) -> float:
