@@ -121,11 +121,13 @@ def test_a_value_past_a_limit_is_refused_with_its_side(make):
 
 
 @pytest.mark.parametrize("unit", ["a", "1", "1,", "a@", "(", '"', "一", "A.", "It rained. "])
+@pytest.mark.slow
 def test_the_longest_allowed_text_is_compared(unit):
     text = unit * ((MAX_TEXT - 4) // len(unit))
     assert not sted.compare(f"{text} 5", f"{text} 6", settings=LEXICAL).same
 
 
+@pytest.mark.slow
 def test_a_comparison_that_needs_no_model_loads_none(root, tmp_path, monkeypatch):
     script = """
 import json, sys, sted

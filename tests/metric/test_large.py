@@ -23,6 +23,7 @@ def test_arrays_that_are_paired_a_block_at_a_time(monkeypatch):
     assert len(unpaired) == len(right) - len(left)
 
 
+@pytest.mark.slow
 def test_thousands_of_unshared_keys_are_data():
     words = ["".join(letters) for letters in itertools.product("abcdefghijk", repeat=3)]
     left, right = ({f"{side}_{word}": 1 for word in words} for side in ("old", "new"))
@@ -30,6 +31,7 @@ def test_thousands_of_unshared_keys_are_data():
     assert comparison.score == pytest.approx(1 / (len(words) + 1))
 
 
+@pytest.mark.slow
 def test_tied_keys_pair_the_same_way_from_either_side():
     keys = ["name", "user_name", "name_text", "item_name", "name_label", "shop_name"]
     dice = random.Random(0)

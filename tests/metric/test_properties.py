@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 import sted
 from sted.models import cache
 
+pytestmark = pytest.mark.slow
+
 # Small pools, so that two drawn values share, nearly share and contradict parts.
 KEYS = st.sampled_from(["name", "Name", "city", "location", "min", "max", "qty", "quantity", "7"])
 LEAVES = st.sampled_from(

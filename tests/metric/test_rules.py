@@ -41,7 +41,7 @@ def compare(left, right, rules=None):
         ({"type": "code"}, "Print x", "print x", False),
         ({"type": "text"}, "x = foo(A, b)", "x = foo(a, b)", True),
         ({"type": "date"}, "14 März", "14 mars", True),
-        ({"type": "number"}, "it is about five", "about five", False),
+        ({"type": "number"}, "the five", "five", False),
         ("null_as_missing", {"a": {"b": None}}, {"a": {}}, True),
         ({"comparator": lambda a, b: a[0] == b[0]}, "apple", "avocado", True),
         ({"comparator": lambda a, b: 0.7, "threshold": 0.8}, "a", "a", False),
@@ -161,9 +161,9 @@ def test_two_members_of_a_declared_set_are_never_the_same(schema, make):
 def test_a_set_binds_its_own_field_and_keys_alone():
     schema = {"properties": {"v": MOODS}}
     assert sted.compare({"w": "sadness"}, {"w": "grief"}, settings=CREDULOUS, schema=schema).same
-    left, right = {"name": "Ada"}, {"user_name": "Ada"}
+    left, right = {"qty": 3}, {"quantity": 3}
     assert compare(left, right).same
-    assert not compare(left, right, {"": {"enum": ["name", "user_name"]}}).same
+    assert not compare(left, right, {"": {"enum": ["qty", "quantity"]}}).same
 
 
 def test_a_tolerance_has_an_edge():

@@ -14,6 +14,8 @@ from sted.metric.align.assign import best_pairs
 from sted.metric.values import units
 from sted.models import cache
 
+pytestmark = pytest.mark.slow
+
 LEXICAL = sted.Settings.lexical()
 # A weight turns the shortcuts off, and this one changes nothing else.
 THE_SLOW_WAY = {"": {"weight": 1}}
@@ -77,7 +79,6 @@ def test_small_matrices_are_solved_as_well_as_scipy_solves_them(weights):
     assert np.sum(weights[rows, columns]) == pytest.approx(np.sum(best))
 
 
-@pytest.mark.slow
 def test_a_unit_once_looked_up_needs_no_library(tmp_path, monkeypatch):
     def compare(miles):
         cache.forget()

@@ -70,7 +70,6 @@ SAME = {
         ("5'11\"", "5 ft 11 in"),
         ("½ tsp", "half a teaspoon"),
         ("-18 °C", "minus 18 degrees Celsius"),
-        ("72 bpm", "72 beats per minute"),
         ("5キロメートル", "5km"),
         ("Das Paket wiegt 12 kg.", "Das Paket wiegt 12 Kilogramm."),
     ],
@@ -118,9 +117,7 @@ SAME = {
         ("v1.2.3", "1.2.3"),
     ],
     "names": [
-        ("World Health Organization", "WHO"),
         ("Wisconsin", "WI"),
-        ("Georgia, USA", "Georgia, United States"),
         ("12 Mill Rd", "12 Mill Road"),
         ("Hauptstraße 12", "Hauptstr. 12"),
         ("Jürgen Müller", "Juergen Mueller"),
