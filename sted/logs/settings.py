@@ -23,7 +23,7 @@ _OTHER_NAMES = {
     "num_beams": "",
 }
 _HOLDERS = re.compile(
-    r".*(?:params|parameters|config|settings|options|kwargs|args)|metadata|extrabody"
+    r".*(?:params|parameters|config|settings|options|kwargs|args)|metadata|extrabody|passthrough"
     r"|additionalmodelrequestfields"
 )
 # Settings that lie one level down, under a name that may also be an answer's.

@@ -70,6 +70,8 @@ def messages_in(value: Any) -> list[Any] | None:
     """The messages, if a value is a conversation or an agent's state that holds one."""
     if isinstance(value, dict) and _STATE_KEYS.issuperset(value):
         value = value.get("messages")
+    elif dig(value, "object") == "response":  # an agent that is served as if it were a model
+        value = value.get("output")
     if not isinstance(value, list) or not value or not role_of(value[0]):
         return None
     roles = [role_of(message) for message in value]
@@ -147,8 +149,8 @@ def events_in(messages: list[Any]) -> Iterator[Event]:
             for message in alike:
                 yield from results_of(message)
                 if role == "user" and (text := text_of(message)):
-                    tagged = [Result(value=each.strip()) for each in _TAGGED_RESULT.findall(text)]
-                    yield from tagged or [text]
+                    tagged = _TAGGED_RESULT.findall(text)
+                    yield from (Result(value=each.strip()) for each in tagged) if tagged else [text]
 
 
 def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:

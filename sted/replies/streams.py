@@ -1,46 +1,67 @@
 """A reply that came in chunks, and the bare texts of Bedrock's InvokeModel."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from sted.replies.bodies import Reply, read_message
+from sted.replies.bodies import Reply, read_message, read_openai_responses
 from sted.replies.nested import dig, first, listed, members
 
 # Where each family of Bedrock's models puts its text and its stop reason.
-_TEXT_PLACES: list[tuple[tuple[str | int, ...], str, str]] = [
-    (("results", 0), "outputText", "completionReason"),  # Titan
-    (("outputs", 0), "text", "stop_reason"),  # Mistral
-    (("generations", 0), "text", "finish_reason"),  # Cohere Command
-    ((), "generation", "stop_reason"),  # Llama
-    ((), "completion", "stop_reason"),  # Claude's text completions
-    ((), "outputText", "completionReason"),  # Titan, streamed
-    ((), "text", "finish_reason"),  # Cohere Command R
+_TEXT_PLACES: list[tuple[str | None, str, str]] = [
+    ("results", "outputText", "completionReason"),  # Titan
+    ("outputs", "text", "stop_reason"),  # Mistral
+    ("generations", "text", "finish_reason"),  # Cohere Command
+    (None, "generation", "stop_reason"),  # Llama
+    (None, "completion", "stop_reason"),  # Claude's text completions
+    (None, "outputText", "completionReason"),  # Titan, streamed
+    (None, "text", "finish_reason"),  # Cohere Command R
 ]
 
 
 def is_stream(items: list[Any]) -> bool:
     """Whether a list holds the chunks of one reply."""
     opening = members(dig(items, 0))
+    # Gemini's chunks are responses, of which only the last says why it ended.
+    is_part = len(items) > 1 and dig(opening, "candidates", 0, "content") is not None
     return (
         opening.get("object") == "chat.completion.chunk"
-        or opening.get("type") == "message_start"
+        or opening.get("type") in ("message_start", "response.created")
         or "messageStart" in opening
+        or (is_part and not stop_reason_in(opening["candidates"][0]))
     )
 
 
-def read_stream(chunks: list[Any]) -> Reply:
-    """A streamed reply of OpenAI, Anthropic or Bedrock. One that never stops was cut off."""
-    texts: list[str] = []
+def read_stream(chunks: list[Any]) -> list[Reply]:
+    """Each choice of a streamed response. One that never stops was cut off."""
+    if dig(chunks, 0, "type") == "response.created":  # its last event has the whole response
+        return [
+            read_openai_responses(
+                dig(chunks, -1, "response") or {"output": [], "status": "incomplete"}
+            )
+        ]
+    choices: dict[str, list[Any]] = {}
+    for chunk in chunks:
+        for choice in listed(first(chunk, "choices", "candidates")):
+            choices.setdefault(str(dig(choice, "index") or 0), []).append(choice)
+    head = members(dig(chunks, 0, "message") or dig(chunks, 0))
+    usage = members(head.get("usage"))
+    for chunk in chunks[-2:]:  # the counts come at the end
+        counts = first(chunk, "usage", "usageMetadata") or dig(chunk, "metadata", "usage")
+        usage = usage | members(counts)
+    return [_joined(each, head | {"usage": usage}) for each in choices.values() or [chunks]]
+
+
+def _joined(chunks: list[Any], body: dict[str, Any]) -> Reply:
+    blocks: list[Any] = []
     calls: list[tuple[Any, list[str]]] = []
     stop_reason, in_call = None, False
     for chunk in chunks:
-        choice = dig(chunk, "choices", 0)
-        if dig(choice, "index"):  # only the first of several choices is read
-            continue
+        blocks += listed(dig(chunk, "content", "parts"))  # Gemini's
         started = dig(chunk, "content_block") or dig(chunk, "contentBlockStart", "start", "toolUse")
         if started:
             in_call = dig(started, "type") in ("tool_use", None)
             calls += [(dig(started, "name"), [])] * in_call
-        delta = dig(choice or chunk, "delta") or dig(chunk, "contentBlockDelta", "delta")
+        delta = dig(chunk, "delta") or dig(chunk, "contentBlockDelta", "delta")
         piece = dig(delta, "partial_json") or dig(delta, "toolUse", "input")
         if in_call and isinstance(piece, str):
             calls[-1][1].append(piece)
@@ -50,29 +71,24 @@ def read_stream(chunks: list[Any]) -> Reply:
             call = dig(calls, part.get("index", -1)) if isinstance(part, dict) else None
             if call and isinstance(piece := dig(part, "function", "arguments"), str):
                 call[1].append(piece)
-        text, stopped = text_and_stop(delta or chunk) or (dig(delta, "content"), None)
-        texts += [text] * isinstance(text, str)
+        text, stopped = next(bare_texts(delta or chunk), (dig(delta, "content"), None))
+        blocks += [text] * isinstance(text, str)
         stop_reason = (
-            stopped or stop_reason_in(choice, delta, dig(chunk, "messageStop")) or stop_reason
+            stopped or stop_reason_in(chunk, delta, dig(chunk, "messageStop")) or stop_reason
         )
     message = {
-        "content": "".join(texts),
+        "content": blocks,
         "tool_calls": [{"name": name, "arguments": "".join(pieces)} for name, pieces in calls],
     }
-    head = members(dig(chunks, 0, "message") or dig(chunks, 0))
-    usage = members(head.get("usage"))
-    for chunk in chunks[-2:]:  # the counts come at the end
-        usage = usage | members(dig(chunk, "usage") or dig(chunk, "metadata", "usage"))
-    body = head | {"usage": usage}
     return read_message(message, stop_reason or "incomplete", body)
 
 
-def text_and_stop(body: Any) -> tuple[str, Any] | None:
-    """The text and the stop reason in a body or a chunk from Bedrock's InvokeModel."""
-    for place, text_key, stop_key in _TEXT_PLACES:
-        if isinstance(text := dig(body, *place, text_key), str):
-            return text, dig(body, *place, stop_key)
-    return None
+def bare_texts(body: Any) -> Iterator[tuple[str, Any]]:
+    """Each text, with its stop reason, in a body or a chunk from Bedrock's InvokeModel."""
+    for holder, text_key, stop_key in _TEXT_PLACES:
+        for each in listed(dig(body, holder)) if holder else [body]:
+            if isinstance(text := dig(each, text_key), str):
+                yield text, dig(each, stop_key)
 
 
 def stop_reason_in(*places: Any) -> Any:

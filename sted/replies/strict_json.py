@@ -5,12 +5,17 @@ import re
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+import jiter
+
 from sted.errors import InputError, InvalidOutput
 from sted.plain import MAX_DEPTH, MAX_ITEMS, to_plain
 
 _STRING_OR_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]|[\]}]', re.DOTALL)
 _DEEPEST_KEPT = MAX_DEPTH + 50  # a log wraps its outputs in a few levels of its own
 _LONGEST_INT = 4000  # int() refuses 4,300 digits
+# A float may alter a number of over 15 digits, or one with an exponent of three.
+_NUMBER_SHAPES = bytes.maketrans(b"123456789.+-E", b"000000000000e")
+_LONG_NUMBER, _LONG_EXPONENT = b"0" * 16, b"0e000"
 
 
 class Suspect(dict[str, Any]):
@@ -110,6 +115,13 @@ def without_depths(text: str) -> str:
 
 
 def _strict(text: str) -> Any:
+    try:
+        data = text.encode()
+        shape = data.translate(_NUMBER_SHAPES)
+        if _LONG_NUMBER not in shape and _LONG_EXPONENT not in shape:
+            return jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
+    except ValueError:
+        pass  # jiter is three times as fast, but Python's own decoder says what is wrong
     # A short text can't hold an integer that needs the slower hook.
     return (_STRICT if len(text) > _LONGEST_INT else _STRICT_AND_SHORT).decode(text)
 

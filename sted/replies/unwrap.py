@@ -20,7 +20,7 @@ from sted.replies.bodies import (
 from sted.replies.failures import failed_call
 from sted.replies.messages import bare, blocks_of, call_in, calls_of, is_item, role_of, text_of
 from sted.replies.nested import dig, first, listed, members, word
-from sted.replies.streams import is_stream, read_stream, stop_reason_in, text_and_stop
+from sted.replies.streams import bare_texts, is_stream, read_stream, stop_reason_in
 
 # An object with none of these keys is an answer, which spares most rows the tests below.
 WRAPPING_KEYS = frozenset(
@@ -48,7 +48,10 @@ def read_logged(output: Any) -> list[Reply]:
 
 def read_returned(output: Any) -> list[Reply]:
     """`unwrap` for what one call to a model returned, where a list of calls is one reply's."""
-    calls = listed(output)
+    held = members(output).keys() - {"usage", "usage_metadata"}
+    if held in ({"messages"}, {"message"}) and (replies := unwrap(output[min(held)])):
+        return replies
+    calls = [output] if output and call_in(output) is output else listed(output)
     if calls and all(call_in(call) or word(dig(call, "function"), "name") for call in calls):
         return [read_message({"tool_calls": [call_in(call) or call for call in calls]})]
     return unwrap(output)
@@ -59,9 +62,9 @@ def read_response(body: Any) -> list[Reply]:
     if replies := unwrap(body):
         return replies
     if isinstance(body, list):
-        return [read_stream(body)]
-    if text := text_and_stop(body):
-        return [read_message({"content": text[0]}, text[1], body)]
+        return _as_choices(read_stream(body))
+    if texts := list(bare_texts(body)):
+        return _as_choices([read_message({"content": text}, stop, body) for text, stop in texts])
     return [Reply(failure=failed_call(dig(body, "message") or "the response holds no message"))]
 
 
@@ -84,7 +87,9 @@ def unwrap(output: Any) -> list[Reply]:
         metadata = message.get("response_metadata")
         # A message's own id may be its place in a conversation, which every run shares.
         about = {"usage": first(message, "usage", "usage_metadata"), "id": dig(metadata, "id")}
-        return [read_message(message, stop_reason_in(message, metadata), about)]
+        statuses = [dig(place, "status") for place in (message, metadata)]
+        why = "incomplete" if "incomplete" in statuses else stop_reason_in(message, metadata)
+        return [read_message(message, why, about)]
     if not _CHOICE_KEYS.isdisjoint(output):  # a choice, or the response of Ollama, ADK or Cohere
         inner = [each for each in map(output.get, ("message", "content")) if _is_reply(each)]
         return [read_message(each, stop_reason_in(output), output) for each in inner[:1]]
@@ -129,7 +134,7 @@ def path_in_wrapper(output: Any, levels: int = 4) -> list[str] | None:
 
 def _unwrap_list(items: list[Any]) -> list[Reply]:
     if is_stream(items):
-        return [read_stream(items)]
+        return _as_choices(read_stream(items))
     if all(dig(item, "toolCallId") and dig(item, "toolName") for item in items):  # Vercel's AI SDK
         return [read_message({"tool_calls": items})]
     if all(role_of(item) == "assistant" for item in items):
@@ -138,13 +143,14 @@ def _unwrap_list(items: list[Any]) -> list[Reply]:
         if typed or any(is_item(item) and (said or _is_thought(item)) for item in items):
             cut = any(item.get("status") == "incomplete" for item in items)
             return [read_openai_responses({"output": items, "status": cut and "incomplete"})]
-        if any(map(only_reasons, items)):
+        if any(map(only_reasons, items)) or items[0].get("type") == "AIMessageChunk":
             return [read_items(items, stop_reason_in(*items))]
     # Bedrock's and Gemini's texts have no type, so only the blocks beside them tell what they are.
     typed_blocks = [item for item in items if members(item).keys() != {"text"}]
     if typed_blocks and all(map(_is_block, typed_blocks)) and not all(map(call_in, items)):
         return [read_message({"content": items})]
-    if not (choices := unwrap(items[0])):
+    # Several whole responses may as well be an agent's turns as runs.
+    if (len(items) > 1 and reader_for(items[0])) or not (choices := unwrap(items[0])):
         return []
     others = [unwrap(item) for item in items[1:]]
     return choices + [reply for each in others for reply in each] if all(others) else []

@@ -139,6 +139,7 @@ def test_real_evaluations(shared):
     assert "from a cache" in notes
 
 
+@pytest.mark.slow
 def test_native_tau_bench_has_the_calls_of_its_conversion(shared):
     native, _ = read(shared / "runs" / "native")
     converted, _ = read(shared / "runs" / "tau_airline_gpt4o.jsonl")

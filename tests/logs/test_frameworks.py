@@ -66,6 +66,19 @@ WRAPPED = [
         responses({"type": "custom_tool_call", "name": "f", "input": "SELECT 1"}),
         calls(("f", "SELECT 1")),
     ),
+    (
+        [
+            {"candidates": [{"content": {"parts": [{"text": "[1"}]}}]},
+            {"candidates": [adk({"text": "]"})]},
+        ],
+        [1],
+    ),
+    (
+        [{"type": "response.created"}, {"response": responses({"content": [s.text("[1]")]})}],
+        [1],
+    ),
+    ([{"reasoningContent": {"reasoningText": {"text": "2"}}}, {"text": "[1]"}], [1]),
+    ({"role": "assistant", "content": "[1]", "status": "incomplete"}, "!cut_off"),
     (responses({"type": "shell_call", "action": {"n": 1}}), calls(("shell", {"n": 1}))),
 ]
 ANSWERS = [
@@ -83,6 +96,42 @@ def test_a_wrapping_is_removed_and_an_answer_that_resembles_one_is_kept(output, 
     in_langfuse = s.generation("t", json.dumps(output))
     for row in (in_table, in_langfuse, s.promptfoo_result(0, 0, output)):
         assert outcomes(read([row])[0]) == [outcome]
+
+
+TWO_CHOICES = [
+    s.chat("1", "2"),
+    s.chat("1", "2")["choices"],
+    [{"role": "assistant", "content": text} for text in "12"],
+    {"candidates": [adk({"text": text}) for text in "12"]},
+    {"generations": [[{"text": text} for text in "12"]]},
+    [
+        {"object": "chat.completion.chunk", "choices": [choice]}
+        for choice in [
+            *({"index": n, "delta": {"content": str(n + 1)}} for n in (0, 1)),
+            *({"index": n, "finish_reason": "stop"} for n in (0, 1)),
+        ]
+    ],
+]
+
+
+@pytest.mark.parametrize("output", TWO_CHOICES)
+def test_each_choice_is_a_run_whatever_holds_it(output):
+    in_table = {"prompt": "q", "output": output}
+    holders = s.generation("t", output), s.promptfoo_result(0, 0, output), s.invocation(output)
+    for row in (in_table, *holders):
+        assert outcomes(read([row])[0]) == [1, 2]
+
+
+def test_each_choice_is_a_run_in_inspect_and_in_bedrocks_bare_texts():
+    in_inspect = s.inspect_log("t", "1", output=s.chat("1", "2"))
+    in_bedrock = s.invocation({"generations": [{"text": text} for text in "12"]})
+    assert outcomes(read([in_inspect])[0]) == outcomes(read([in_bedrock])[0]) == [1, 2]
+
+
+def test_a_model_call_may_return_one_bare_call():
+    call = {"type": "function_call", "call_id": "c", "name": "f", "arguments": '{"n": 1}'}
+    for output in (call, [call], [{"type": "reasoning", "summary": []}, call]):
+        assert outcomes(read([s.generation("t", output)])[0]) == [CALLED_AS_TEXT]
 
 
 def test_conversations_give_their_last_message(tmp_path):

@@ -221,6 +221,7 @@ def test_limits_are_exact():
     assert kind_of("1e" + "9" * 30) == "too_large"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit",
     ["[", "{", '{"a":', "{'a':", "(", '["', "{x ", "```", "<think>", "{/*", "['\\", "[1 ", " "],
@@ -234,6 +235,7 @@ def test_only_text_is_taken():
         sted.parse(A)
 
 
+@pytest.mark.slow
 @given(
     OBJECTS, st.sampled_from(["{}", "```json\n{}\n```", "See [1]: {} Bye.", "<think>[</think>{}"])
 )
@@ -241,6 +243,7 @@ def test_any_object_is_found_in_any_wrapping(value, wrapping):
     assert sted.parse(wrapping.format(json.dumps(value, ensure_ascii=False))) == value
 
 
+@pytest.mark.slow
 @given(OBJECTS, st.sampled_from(["", "Here it is: ", "```json\n"]), st.sampled_from([None, 2]))
 def test_no_cut_off_object_is_ever_an_answer(value, before, indent):
     text = json.dumps(value, indent=indent)
@@ -248,6 +251,7 @@ def test_no_cut_off_object_is_ever_an_answer(value, before, indent):
         assert kind_of(before + text[:length], lenient=True) == "cut_off", text[:length]
 
 
+@pytest.mark.slow
 @given(OBJECTS)
 def test_lenient_reads_what_python_and_json5_write(value):
     assert sted.parse(repr(value), lenient=True) == value

@@ -79,6 +79,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(VALUES)
 def test_what_yaml_writes_is_read_back(value):

@@ -7,7 +7,7 @@ from typing import Any
 from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context, Format, Record, by_record, objects_in
 from sted.logs.formats.requests import prompt_of, setup_of
-from sted.logs.outputs import Output, usage_of
+from sted.logs.outputs import Output, of_reply, usage_of
 from sted.logs.run import ABSENT, Trajectory
 from sted.logs.settings import setting_name
 from sted.logs.tables.cells import as_number, as_text, decode_text
@@ -17,6 +17,7 @@ from sted.replies.failures import failed_call
 from sted.replies.nested import dig, first, listed, members, word
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "True": 1.0, "False": 0.0}
+_OWN_SETTINGS = ("task_version", "model_args", "reasoning_tokens", "effort")
 
 
 def _is_log(row: dict[str, Any]) -> bool:
@@ -36,7 +37,7 @@ def _records(rows: Iterator[Row], context: Context) -> Iterator[Record]:
             expected, reward = _truth(sample)
             # A solver may read its system prompt from a file, and an epoch may fail before that.
             shown = setup_of(sample.get("messages"))
-            yield Record(
+            record = Record(
                 source=place,
                 read=read_sample(sample, context.options.output),
                 own_id=sample.get("id"),
@@ -47,6 +48,11 @@ def _records(rows: Iterator[Row], context: Context) -> Iterator[Record]:
                 reward=reward,
                 row=sample | {"eval": log.get("eval"), "task": task},
             )
+            yield record
+            # With `num_choices`, each is a run, though only the first was scored.
+            for choice in listed(dig(sample, "output", "choices"))[1:]:
+                if context.options.output in (None, "answer"):
+                    yield replace(record, read=of_reply(_choice(choice)), reward=None)
 
 
 def read_sample(sample: dict[str, Any], view: str | None) -> Output:
@@ -72,11 +78,14 @@ def read_sample(sample: dict[str, Any], view: str | None) -> Output:
     return Output(reply.output, reply.failure, trajectory, usage, identity)
 
 
-def _last_reply(output: Any) -> Reply:
-    choice = dig(output, "choices", 0)
+def _choice(choice: Any) -> Reply:
     stop_reason = dig(choice, "stop_reason")
     # "unknown" is what Inspect writes for a provider that gives no reason.
-    reply = read_message(dig(choice, "message"), None if stop_reason == "unknown" else stop_reason)
+    return read_message(dig(choice, "message"), None if stop_reason == "unknown" else stop_reason)
+
+
+def _last_reply(output: Any) -> Reply:
+    reply = _choice(dig(output, "choices", 0))
     # A solver may set the completion itself, as an agent's `submit` does.
     completion = dig(output, "completion")
     return replace(reply, output=completion) if completion and not reply.calls else reply
@@ -100,7 +109,9 @@ def _setup(log: dict[str, Any]) -> dict[str, Any]:
         dig(log, "plan", "config"),
         spec.get("model_generate_config"),
     )
-    return setup | {"solver": solvers, "task_version": spec.get("task_version", 0)}
+    config = members(spec.get("model_generate_config")) | members(dig(log, "plan", "config"))
+    others = {"solver": solvers} | {name: (spec | config).get(name) for name in _OWN_SETTINGS}
+    return setup | {name: value for name, value in others.items() if value}
 
 
 def _truth(sample: dict[str, Any]) -> tuple[Any, float | None]:

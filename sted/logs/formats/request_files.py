@@ -14,7 +14,7 @@ from sted.logs.tables import cells
 from sted.logs.tables.columns import usual_columns
 from sted.logs.transcripts import asked_in
 from sted.replies.messages import role_of
-from sted.replies.nested import dig, word
+from sted.replies.nested import dig, members, word
 
 BATCH_KEYS = ("custom_id", "key")  # OpenAI's and Anthropic's, and Gemini's
 
@@ -154,7 +154,7 @@ def request_in(row: dict[str, Any]) -> dict[str, Any] | None:
     for key in _HOLDERS:
         for body in (row.get(key), dig(row, key, "body")):
             if is_request(body):
-                return dict(body)
+                return members(body)
     if not is_request(row):
         return None
     # The row is the request itself, perhaps among columns that differ from run to run.

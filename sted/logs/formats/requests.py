@@ -23,7 +23,10 @@ _SYSTEM = (
     *("system", "system_prompt", "system_message", "instructions"),
     *("system_instruction", "systemInstruction"),
 )
-_SHAPING = ("tools", "functions", "tool_choice", "response_format", "response_schema", "stop")
+_SHAPING = (
+    *("tools", "functions", "tool_choice", "response_format", "response_schema"),
+    *("stop", "stop_sequences", "stop_seqs", "logit_bias"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
