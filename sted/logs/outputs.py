@@ -124,7 +124,8 @@ def as_referenced(run: Run) -> Run:
         run = replace(run, expected=expected)
     if members(run.output).keys() != _AGENT_KEYS or members(expected).keys() == _AGENT_KEYS:
         return run
-    return replace(run, output=run.output["steps" if trajectory_of(expected) else "answer"])
+    part = "steps" if trajectory_of(expected) else "answer"
+    return replace(run, output=run.output[part], literal=True)
 
 
 def _of_chat(transcript: Transcript) -> Output:

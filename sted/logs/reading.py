@@ -86,7 +86,8 @@ def _value(run: Run, reading: Reading) -> Any:
         raise InvalidOutput("empty", "the run has no output")
     if not isinstance(output, str):
         return output if run.plain else to_plain(output)
-    if reading.text:
+    is_field = run.literal and not output.lstrip().startswith(("{", "[{", "```json"))
+    if reading.text or (is_field and reading.reply == "json"):
         return parse_text(output)
     return parse(output, lenient=reading.lenient, reply=reading.reply)
 

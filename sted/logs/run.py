@@ -80,6 +80,7 @@ class Run:
             two runs that share it are one. A number, such as an epoch, may recur in another batch.
         source: Where the run was read, as `file:line`.
         plain: `output` is known to be a plain value within the limits, so it needs no copy.
+        literal: A text in `output` is the answer itself, as one field of a model's JSON is.
     """
 
     prompt_id: str
@@ -95,6 +96,7 @@ class Run:
     identity: str | int | None = None
     source: str = ""
     plain: bool = field(default=False, compare=False, repr=False)
+    literal: bool = False
 
     def as_plain(self) -> "Run":
         """With copies of a caller's own objects, which may change or may not pickle."""
