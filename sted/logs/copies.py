@@ -1,1 +1,0 @@
-from sted.logs.grouping.copies import is_copy  # noqa: F401

@@ -1,1 +1,0 @@
-from sted.logs.labels.pairing import read_joined, read_labelled  # noqa: F401
