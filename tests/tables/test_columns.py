@@ -26,11 +26,12 @@ def test_a_path_into_each_of_a_rows_runs():
 
 
 def test_a_path_into_json_that_is_held_as_text():
-    texts = ['{"Answer": 1}', 'So:\n```json\n{"Answer": 2}\n```', '{"Answer": ', '{"Why": 1}']
+    texts = ['{"Answer": "C"}', 'So:\n```json\n{"Answer": 2}\n```', '{"Answer": ', '{"Why": 1}']
     rows = [{"prompt": "q", "response": text} for text in [*texts, '{"error": "HTTP 429"}']]
     runs, _ = read(rows, output="response.Answer")
-    assert outcomes(runs) == [1, 2, "!cut_off", "!empty", "!error_envelope"]
+    assert outcomes(runs) == ["C", 2, "!cut_off", "!empty", "!error_envelope"]
     assert isinstance(runs[-1].failure, Outage)
+    assert outcomes(runs[:1], text=True) == ["C"]
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ def _as_log(file: Loaded, fields: set[str], options: LogOptions, notes: list[Not
         return labels.unkeyed(file, "output")
     notes.append(Note(f"{file.name}: no output column, so each row but its id is the output"))
     records = [labels.record_in(row, key) for _, row in file.rows]
-    conventions = Conventions(records, (row for _, row in file.rows))
+    conventions = Conventions(records, [row for _, row in file.rows])
     name = key[0] if options.prompt else "id"
     rows = [
         (where, {name: row.get(key[0]), "output": conventions.settled(record, None)})

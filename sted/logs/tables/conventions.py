@@ -1,4 +1,4 @@
-"""Dates and numbers that can be read two ways, settled by the cells around them.
+"""A spreadsheet's dates and numbers that can be read two ways, settled by the cells around them.
 
 `3/4/2026` is in March if its column also has `1/25/2026`, and `1.500` is fifteen hundred if its
 file also has `1.200,5`.
@@ -13,7 +13,7 @@ from typing import Any
 
 from sted.logs.files.grids import Cells
 from sted.logs.tables import cells
-from sted.logs.tables.columns import Column, json_in, shown
+from sted.logs.tables.columns import Column, Rows, json_in, shown
 from sted.notes import Gravity, Note
 
 _DATE = re.compile(r"([0-9]{1,2})([-/])([0-9]{1,2})\2([0-9]{4}|(?<=/)[0-9]{2})(?=$|[ T,])")
@@ -36,19 +36,21 @@ class Conventions:
 
     Args:
         references: The references.
-        rows: The rows that they come from, whose other cells show the decimal mark too.
+        rows: The rows that they come from, whose other cells show the decimal mark too. Only
+            a spreadsheet's count: JSON keeps each document's own spelling.
 
     Attributes:
         orders: For each field with dates to settle, their order as a format for `strptime`.
         commas: The fields with numbers to settle, in which the comma is the decimal mark.
     """
 
-    def __init__(self, references: Iterable[Any], rows: Iterable[dict[str, Any]]) -> None:
+    def __init__(self, references: Iterable[Any], rows: Rows) -> None:
+        is_sheet = bool(rows) and isinstance(rows[0], Cells)
         orders: dict[Column, set[str]] = defaultdict(set)
         marks: dict[Column, set[str]] = defaultdict(set)
         dates: dict[Column, str] = {}
         numbers: dict[Column, str] = {}
-        for field, text in (leaf for reference in references for leaf in _texts(reference)):
+        for field, text in _texts(list(references) if is_sheet else None):
             if date := _DATE.match(text):
                 if order := _order_of(date):
                     orders[field].add(order)
@@ -59,9 +61,8 @@ class Conventions:
             else:
                 marks[field] |= _marks_of(text)
         if numbers:
-            in_file = set().union(*marks.values())
-            in_cells = (text for row in rows if isinstance(row, Cells) for _, text in _texts(row))
-            in_file = in_file.union(*map(_marks_of, in_cells))
+            in_cells = {mark for _, text in _texts(rows) for mark in _marks_of(text)}
+            in_file = in_cells.union(*marks.values())
             marks = {field: marks[field] or in_file for field in numbers}
         self.orders = {field: min(orders[field]) for field in dates if len(orders[field]) == 1}
         self.commas = {field for field in numbers if marks[field] == {","}}

@@ -39,6 +39,7 @@ class Layout:
 
     Attributes:
         several: The output column holds a list of runs.
+        literal: The output is a field of JSON that is held as text, so its texts are answers.
         agent: Some outputs are transcripts in which tools ran.
         optional: The column of each role that a table need not have.
         arms: Columns that are not read, but look as if they name the arms of an experiment.
@@ -46,6 +47,7 @@ class Layout:
 
     output: Column
     several: bool
+    literal: bool
     agent: bool
     optional: dict[str, Column]
     prompts: Prompts
@@ -123,6 +125,8 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
     return Layout(
         output=output,
         several=several,
+        literal=_is_in_text(rows, output)
+        and not any(isinstance(each, dict | list) for each in outputs),
         agent=any(map(is_agent, outputs)),
         optional=optional,
         prompts=prompts,
@@ -150,6 +154,11 @@ def find_transcripts(rows: Rows, output: Column | None = None) -> Transcripts | 
 
 def _ends_with_a_reply(messages: Any) -> bool:
     return role_of(dig(messages, -1)) == "assistant"
+
+
+def _is_in_text(rows: Rows, output: Column) -> bool:
+    holders = (cell(row, output[:depth]) for row in rows for depth in range(1, len(output)))
+    return any(isinstance(holder, str) and "{" in holder for holder in holders)
 
 
 def _usual_optional(rows: Rows, output: Column) -> dict[str, Column]:

@@ -141,7 +141,7 @@ class _Table:
             # By position, since naming so many arguments costs a tenth of the time for a row.
             run = Run(
                 prompt_id, output, prompt, by, failure, ABSENT, None,
-                trajectory, usage, variant, identity, where, plain,
+                trajectory, usage, variant, identity, where, plain, layout.literal,
             )  # fmt: skip
             if layout.optional:
                 self._add_optional(run, row)
