@@ -87,6 +87,12 @@ def test_the_decimal_mark_is_the_files_and_the_order_is_the_columns(files, repor
     assert "'3/4/2026' in due can be read two ways" in group["notes"]
 
 
+def test_a_serial_number_is_a_date_where_the_output_has_one(files, report):
+    files({"labels.csv": "id,due,total\na,46085,46085\n"})
+    files({"log.jsonl": outputs({"due": "2026-03-04", "total": 46085})})
+    assert report("accuracy labels.csv log.jsonl")["f1"] == 1
+
+
 def test_cells_that_contradict_each_other_settle_nothing(files, report):
     files({"labels.csv": "id,due\na,3/4/2026\nb,1/25/2026\nc,25/1/2026\n"})
     files({"log.jsonl": outputs({"due": "2026-03-04"})})

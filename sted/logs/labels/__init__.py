@@ -112,7 +112,7 @@ class Labels:
             earlier = references.setdefault(name, (where, value))
             if earlier[1] != value:
                 raise InputError(f"{where}: the id {name!r} has another reference at {earlier[0]}")
-        values = (value for _, value in references.values())
+        values = [value for _, value in references.values()]
         conventions = Conventions(values, [row for _, row in self._rows])
         self._notes.extend(conventions.notes(self.name))
         return references, conventions

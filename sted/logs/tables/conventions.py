@@ -1,19 +1,19 @@
-"""A spreadsheet's dates and numbers that can be read two ways, settled by the cells around them.
+"""Labels that can be read two ways, settled by the cells around them.
 
 `3/4/2026` is in March if its column also has `1/25/2026`, and `1.500` is fifteen hundred if its
-file also has `1.200,5`.
+file also has `1.200,5`. A sheet's `46085` is a date where the output has one.
 """
 
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import Any
 
 from sted.logs.files.grids import Cells
 from sted.logs.tables import cells
-from sted.logs.tables.columns import Column, Rows, json_in, shown
+from sted.logs.tables.columns import Column, Rows, fold, json_in, shown
 from sted.notes import Gravity, Note
 
 _DATE = re.compile(r"([0-9]{1,2})([-/])([0-9]{1,2})\2([0-9]{4}|(?<=/)[0-9]{2})(?=$|[ T,])")
@@ -28,6 +28,8 @@ _MARKED = {
     )
     for mark, other in (",.", ".,")
 }
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_SERIAL, _SERIAL_ZERO = re.compile(r"[1-6][0-9]{4}"), datetime(1899, 12, 30)
 _DAY_FIRST, _MONTH_FIRST = "%d %m", "%m %d"
 
 
@@ -36,21 +38,21 @@ class Conventions:
 
     Args:
         references: The references.
-        rows: The rows that they come from, whose other cells show the decimal mark too. Only
-            a spreadsheet's count: JSON keeps each document's own spelling.
+        rows: The rows that they come from. A sheet's other cells show its decimal mark too.
 
     Attributes:
         orders: For each field with dates to settle, their order as a format for `strptime`.
         commas: The fields with numbers to settle, in which the comma is the decimal mark.
     """
 
-    def __init__(self, references: Iterable[Any], rows: Rows) -> None:
+    def __init__(self, references: list[Any], rows: Rows) -> None:
         is_sheet = bool(rows) and isinstance(rows[0], Cells)
         orders: dict[Column, set[str]] = defaultdict(set)
         marks: dict[Column, set[str]] = defaultdict(set)
         dates: dict[Column, str] = {}
         numbers: dict[Column, str] = {}
-        for field, text in _texts(list(references) if is_sheet else None):
+        self._has_serials = False
+        for field, text in _texts(references):
             if date := _DATE.match(text):
                 if order := _order_of(date):
                     orders[field].add(order)
@@ -60,14 +62,16 @@ class Conventions:
                 numbers.setdefault(field, text)
             else:
                 marks[field] |= _marks_of(text)
+                self._has_serials |= is_sheet and bool(_SERIAL.fullmatch(text))
         if numbers:
-            in_cells = {mark for _, text in _texts(rows) for mark in _marks_of(text)}
-            in_file = in_cells.union(*marks.values())
-            marks = {field: marks[field] or in_file for field in numbers}
+            others = _texts(rows if is_sheet else None)
+            in_file = {mark for _, text in others for mark in _marks_of(text)}
+            marks = {field: marks[field] or in_file.union(*marks.values()) for field in numbers}
         self.orders = {field: min(orders[field]) for field in dates if len(orders[field]) == 1}
         self.commas = {field for field in numbers if marks[field] == {","}}
-        self._doubts = {field: text for field, text in dates.items() if field not in self.orders}
-        self._doubts |= {field: text for field, text in numbers.items() if len(marks[field]) > 1}
+        doubts = {field: text for field, text in dates.items() if field not in self.orders}
+        doubts |= {field: text for field, text in numbers.items() if len(marks[field]) > 1}
+        self._doubts = doubts if is_sheet else {}  # JSON often keeps each document's own spelling
 
     def notes(self, name: str) -> list[Note]:
         read = [
@@ -87,20 +91,22 @@ class Conventions:
 
     def settled(self, reference: Any, output: Any) -> Any:
         """The reference in plain spellings, but for those that the output has copied."""
-        if not (self.orders or self.commas):
+        if not (self.orders or self.commas or self._has_serials):
             return reference
-        values = [output, json_in(output)] if isinstance(output, str) else [output]
-        copied = {_unpadded(text) for _, text in _texts(values)}
-        return self._respelled(reference, (), copied)
+        said = list(_texts([output, json_in(output)] if isinstance(output, str) else output))
+        copied = {_unpadded(text) for _, text in said}
+        dated = {fold(field) for field, text in said if _ISO_DATE.match(text)}
+        return self._respelled(reference, (), copied, dated)
 
-    def _respelled(self, value: Any, field: Column, copied: set[str]) -> Any:
+    def _respelled(self, value: Any, field: Column, copied: set[str], dated: set[str]) -> Any:
         if isinstance(value, dict):
-            return {
-                key: self._respelled(each, (*field, key), copied) for key, each in value.items()
-            }
+            return {k: self._respelled(v, (*field, k), copied, dated) for k, v in value.items()}
         if isinstance(value, list):
-            return [self._respelled(each, field, copied) for each in value]
-        if not isinstance(value, str) or _unpadded(text := value.strip()) in copied:
+            return [self._respelled(each, field, copied, dated) for each in value]
+        text = str(value).strip() if type(value) in (str, int) else ""
+        if self._has_serials and _SERIAL.fullmatch(text) and fold(field) in dated:
+            return (_SERIAL_ZERO + timedelta(days=int(text))).date().isoformat()
+        if _unpadded(text) in copied:
             return value
         if field in self.commas and (number := _EITHER.fullmatch(text)):
             return number[1] + number[2].replace(".", "").replace(",", ".") + number[3]
@@ -120,12 +126,14 @@ def reference_in(row: dict[str, Any], value: Any) -> Any:
 
 
 def _texts(value: Any) -> Iterator[tuple[Column, str]]:
-    """The short texts in a value, each with its field."""
+    """The short texts and whole numbers in a value, each with its field."""
     waiting: list[tuple[Column, Any]] = [((), value)]
     while waiting:
         field, item = waiting.pop()
         if isinstance(item, str) and len(item) <= 40:
             yield field, item.strip()
+        elif type(item) is int and 0 < item < 100_000:
+            yield field, str(item)
         elif isinstance(item, dict):
             waiting += [((*field, key), child) for key, child in item.items()]
         elif isinstance(item, list):

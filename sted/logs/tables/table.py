@@ -110,7 +110,8 @@ class _Table:
         self._output_in = cell_getter(layout.output)
         transcripts = layout.prompts.transcripts
         self._is_conversation = bool(transcripts and layout.output == (transcripts.column,))
-        self.conventions = Conventions(map(self._reference, sample), sample)
+        in_sheet = [self._reference(row) for row in sample if isinstance(row, Cells)]
+        self.conventions = Conventions(in_sheet, sample)
         if context.options.format != "table":
             column = shown((*layout.output, *[EACH] * layout.several))
             for row in sample[:: 1 + len(sample) // _ROWS_UNWRAPPED]:
