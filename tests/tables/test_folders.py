@@ -126,10 +126,17 @@ def test_documents_are_paired_by_name(files, report, line):
     assert (group["precision"], group["recall"], group["n_invalid"]) == (3 / 4, 3 / 6, 1)
 
 
-def test_paired_documents_may_have_any_fields(files, report):
-    files({f"gold/{n}.json": {"question": "Why?", "answer": n} for n in (1, 2)})
-    files({f"pred/{n}.json": {"question": "Why?", "answer": 1} for n in (1, 2)})
-    assert report("accuracy gold pred")["f1"] == 3 / 4
+@pytest.mark.parametrize("field", ["answer", "response"])
+def test_paired_documents_may_have_any_fields(files, report, field):
+    files({f"gold/{n}.json": {"question": "Why?", field: n} for n in (1, 2)})
+    files({f"pred/{n}.json": {"question": "Why?", field: 1} for n in range(1, 9)})
+    group = report("accuracy gold pred")
+    assert (group["f1"], group["n_unlabelled"]) == (3 / 4, 6)
+
+
+def test_documents_are_paired_within_their_folders(files, report):
+    files({"gold/x/a.json": A, "gold/y/a.json": B, "pred/x/a.json": A})
+    assert report("accuracy gold pred")["accuracy"] == 0.5
 
 
 def test_a_folder_of_references_beside_a_folder_for_each_prompt(files, report, cli):
@@ -144,6 +151,7 @@ def test_a_folder_of_references_beside_a_folder_for_each_prompt(files, report, c
     ("reference", "output", "documents", "f1"),
     [
         (B, C, 1, 0.5),
+        ({"name": "iron", "result": "high"}, {"name": "iron", "result": "low"}, 1, 0.5),
         (B, '{"vendor": "Ac', 1, 0),
         ({"line1": "x", "city": "y"}, {"line1": "x", "city": "z"}, 1, 0.5),
         ({"people": ["Ada"], "places": ["Oslo"]}, {"people": ["Ada"], "places": ["Rome"]}, 1, 0.5),

@@ -8,10 +8,12 @@ from typing import Any
 
 from sted.errors import InputError
 from sted.logs.files.csv_rows import not_utf8
-from sted.logs.files.rows import Loaded
+from sted.logs.files.rows import Row
 from sted.logs.options import LogOptions
-from sted.logs.tables.columns import is_sure_output
+from sted.logs.tables.columns import fold, is_sure_output
 from sted.notes import Gravity, Note
+from sted.replies.bodies import reader_for
+from sted.replies.nested import members
 from sted.replies.strict_json import as_suspect, decode_row
 
 LOG_SUFFIXES = (
@@ -117,38 +119,42 @@ def read_document(path: Path) -> Any:
         return text
 
 
-def document_names(paths: Sequence[Path]) -> list[str]:
-    """Each file's path below the folder that they share, without its ending."""
-    names = ["/".join(parts) for parts in _parts(paths)]
+def document_names(paths: Sequence[Path], folders: Sequence[Path]) -> list[str]:
+    """Each file's path below the folders that were given, without its ending."""
+    names = ["/".join(parts) for parts in _parts(paths, folders)]
     return [_ROLE.sub("", name) for name in names] if all(map(_ROLE.search, names)) else names
 
 
-def as_table(
-    name: str, paths: Sequence[Path], prompts: Sequence[str] | None, options: LogOptions
-) -> Loaded:
-    """A row for each file, with its `folder` and `file`. `prompts` is guessed if it is None."""
-    parts = _parts(paths)
-    if prompts is None:
-        folder = Path(paths[0]).absolute().parent.name
-        prompts = [prompt or folder for prompt in _prompts(name, parts, options)]
-    documents = list(map(read_document, paths))
-    are_records = bool(options.output) or 2 * sum(map(_has_output, documents)) > len(paths)
+def prompts_in_paths(name: str, paths: Sequence[Path], options: LogOptions) -> list[str]:
+    """The prompt that each file answers. `name` is what messages call them all."""
+    folder = paths[0].absolute().parent.name
+    return [prompt or folder for prompt in _prompts(name, _parts(paths), options)]
+
+
+def as_rows(
+    paths: Sequence[Path], prompts: Sequence[str], fields: Collection[str], options: LogOptions
+) -> list[Row]:
+    """A row for each file, with its prompt's id, its `folder` and its `file`.
+
+    A file is the output, or a record of a run if it has an output's column that is not among the
+    references' `fields`.
+    """
+    held = list(map(read_document, paths))
+    with_output = sum(_has_output(document, fields) for document in held)
+    are_records = bool(options.output) or 2 * with_output > len(paths)
     rows = []
-    for path, (*folders, stem), prompt, document in zip(
-        paths, parts, prompts, documents, strict=True
-    ):
-        own = {"prompt_id": prompt, "folder": "/".join(folders), "file": stem}
-        record = document if isinstance(document, dict) else {}
-        rows.append(
-            (str(path), as_suspect(record | own if are_records else own | {"output": document}))
-        )
-    return Loaded(name, rows)
+    for path, parts, prompt, document in zip(paths, _parts(paths), prompts, held, strict=True):
+        own = {"prompt_id": prompt, "folder": "/".join(parts[:-1]), "file": parts[-1]}
+        row = members(document) | own if are_records else own | {"output": document}
+        rows.append((str(path), as_suspect(row)))
+    return rows
 
 
-def _has_output(document: Any) -> bool:
-    # A provider's response has an `output` too, and is unwrapped whole.
-    is_record = isinstance(document, dict) and not {"object", "stopReason"} & document.keys()
-    return is_record and any(map(is_sure_output, document))
+def _has_output(document: Any, fields: Collection[str]) -> bool:
+    names = [
+        name for name in members(document) if is_sure_output(name) and fold(name) not in fields
+    ]
+    return bool(names) and not reader_for(document)  # a provider's response is unwrapped whole
 
 
 def _prompts(name: str, parts: list[list[str]], options: LogOptions) -> list[str]:
@@ -180,9 +186,9 @@ def _without(mark: re.Pattern[str], name: str) -> str:
     return mark.sub("", name).strip("-_. ")
 
 
-def _parts(paths: Sequence[Path]) -> list[list[str]]:
+def _parts(paths: Sequence[Path], folders: Sequence[Path] = ()) -> list[list[str]]:
     whole = [Path(os.path.abspath(path)) for path in paths]
-    root = os.path.commonpath([path.parent for path in whole])
+    root = os.path.commonpath([*(path.parent for path in whole), *map(os.path.abspath, folders)])
     return [[*path.parent.relative_to(root).parts, _stem(path)] for path in whole]
 
 

@@ -24,6 +24,7 @@ from sted.logs.tables.columns import (
     column_names,
     find_column,
     fold,
+    is_sure_output,
     json_in,
     locate,
     plays,
@@ -44,6 +45,7 @@ class Labels:
 
     Attributes:
         by_text: The ids are the prompts' texts.
+        fields: The folded names of the first references' fields.
     """
 
     def __init__(self, file: Loaded, options: LogOptions, notes: list[Note]) -> None:
@@ -64,6 +66,7 @@ class Labels:
         self._read: tuple[dict[str, tuple[str, Any]], Conventions] | None = None
         self.by_text = plays(self._key[-1], "prompt")
         self.ids = {_id(cell(row, self._key)) for _, row in file.rows}
+        self.fields = fields_of(cell(row, self._column) if self._column else row for row in head)
 
     def joined(self, runs: Iterable[Run], log_name: str) -> Iterator[Run]:
         """The runs with their references, then an invalid run for each that a group left out."""
@@ -200,7 +203,7 @@ def _in_folder(folder: Path, column: str | None, notes: list[Note]) -> Loaded:
         raise InputError(f"{folder}: no references in this folder; give each a .json or .txt file")
     notes.extend(documents.left_out(paths, set(kept)))
     rows = []
-    for path, name in zip(kept, documents.document_names(kept), strict=True):
+    for path, name in zip(kept, documents.document_names(kept, [folder]), strict=True):
         document = documents.read_document(path)
         if isinstance(document, str) and document.lstrip().startswith(("{", "[")):
             list(read_rows(path, format="json"))  # raises with the line of the fault
@@ -213,9 +216,8 @@ def _named_id(head: Rows, options: LogOptions) -> Column | None:
     given = [locate(row, options.prompt) for row in head] if options.prompt else []
     usual = [find_column(head, role) for role in ("prompt_id", "id", "prompt")]
     # `name` and `item` are ids in a log, but in a bare record they are likelier to be fields.
-    is_record = not (
-        options.expected or find_column(head, "expected") or find_column(head, "output")
-    )
+    has_output = any(map(is_sure_output, column_names(head)))
+    is_record = not (options.expected or find_column(head, "expected") or has_output)
     if is_record and usual[1] and usual[1][0].lower() in ("name", "item"):
         usual[1] = None
     return next(filter(None, given + usual), None)

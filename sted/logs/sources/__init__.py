@@ -1,6 +1,7 @@
 """What the user gave, as a list of sources."""
 
 import hashlib
+import itertools
 import os
 from collections import Counter
 from dataclasses import replace
@@ -26,18 +27,14 @@ def open_sources(given: Any, context: Context) -> list[Source]:
     named = given if several else [given]
     if len(named) == 1 and not is_folder(named[0]):
         return [Source(named[0], context)]
-    inside = [files_in(Path(item)) if is_folder(item) else None for item in named]
-    found = {path for paths in inside for path in paths or ()}
-    pairs = zip(named, inside, strict=True)
-    items = _each_once(
-        [each for item, paths in pairs for each in ([item] if paths is None else paths)],
-        context.notes,
-    )
+    folders = {Path(item): files_in(Path(item)) for item in named if is_folder(item)}
+    listed = (folders[Path(item)] if is_folder(item) else [item] for item in named)
+    items = _each_once(list(itertools.chain.from_iterable(listed)), context.notes)
     sources = [Source(item, context) for item in items if not is_file(item)]
     files = [Path(item) for item in items if is_file(item)]
     if files or (named and not sources):
         name = listed_names(list(map(source_name, named)))
-        sources = open_files(name, files, found, context) + sources
+        sources = open_files(name, files, folders, context) + sources
     _note_copies([source.name for source in sources if not source.is_single], context.notes)
     return sources
 

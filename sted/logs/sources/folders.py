@@ -1,10 +1,11 @@
 """Sorting many files into logs, single outputs and the sidecars that describe them."""
 
-from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from sted.errors import InputError
 from sted.logs.files import documents
+from sted.logs.files.rows import Loaded
 from sted.logs.formats.records import Context
 from sted.logs.labels import Labels
 from sted.logs.sources.source import Likeness, Retold, Source
@@ -16,16 +17,17 @@ Opened = dict[Path, Source | InputError | None]
 
 
 def open_files(
-    name: str, paths: list[Path], found: Collection[Path], context: Context
+    name: str, paths: list[Path], folders: dict[Path, list[Path]], context: Context
 ) -> list[Source]:
     """The logs among some files, or one table of them if each holds one output.
 
     Args:
         name: What messages call them all.
         paths: The files.
-        found: Those that were found in a folder, and not named by the user.
+        folders: Each folder that the user named, with those of the files that lie in it.
         context: The user's overrides, and where to report.
     """
+    found = set().union(*folders.values())
     opened: Opened = dict.fromkeys(paths)
     retold = Retold()
     for path in paths:
@@ -34,8 +36,14 @@ def open_files(
                 opened[path] = Source(path, context, retold)
         except InputError as error:  # perhaps a sidecar, or a reply that is not JSON
             opened[path] = error
-    if table := _as_outputs(name, opened, found, context):
-        return [table]
+    outputs = documents.documents_among(paths)
+    others = set(paths).difference(outputs)
+    may_be_outputs = outputs and all(path in found or documents.is_sidecar(path) for path in others)
+    if may_be_outputs and context.options.format in (None, "json", "table"):
+        names = _labelled_names(outputs, list(folders), context.options.references)
+        if names or (len(outputs) > 1 and not _are_logs(opened, outputs, others)):
+            context.notes.extend(documents.left_out(paths, set(outputs)))
+            return [_as_table(name, outputs, names, context)]
 
     has_runs = any(_likeness(each) == Likeness.RUNS for each in opened.values())
     readable = {path: each for path, each in opened.items() if each is not None}
@@ -52,27 +60,22 @@ def open_files(
     return sources
 
 
-def _as_outputs(
-    name: str, opened: Opened, found: Collection[Path], context: Context
-) -> Source | None:
-    paths, options = list(opened), context.options
-    kept = documents.documents_among(paths)
-    others = set(paths).difference(kept)
-    if not kept or options.format not in (None, "json", "table"):
+def _labelled_names(paths: list[Path], folders: list[Path], labels: Any) -> list[str] | None:
+    """The files' names, if those are the references' ids."""
+    if not isinstance(labels, Labels):
         return None
-    if not all(path in found or documents.is_sidecar(path) for path in others):
-        return None
-    names = documents.document_names(kept)
-    ids = options.references.ids if isinstance(options.references, Labels) else set()
-    are_labelled = 2 * len(ids.intersection(names)) > len(names)
-    if not are_labelled and (len(kept) < 2 or _are_logs(opened, kept, others)):
-        return None
-    table = documents.as_table(name, kept, names if are_labelled else None, options)
-    where, row = table.rows[0]
-    example = "" if options.prompt else f", as {where} is of the prompt {row['prompt_id']!r}"
-    context.notes.append(Note(f"{name}: each of {len(kept):,} files is one run{example}"))
-    context.notes.extend(documents.left_out(paths, set(kept)))
-    source = Source(table, context)
+    names = documents.document_names(paths, folders)
+    are_ids = 2 * len(labels.ids.intersection(names)) > min(len(names), len(labels.ids))
+    return names if are_ids else None
+
+
+def _as_table(name: str, paths: list[Path], names: list[str] | None, context: Context) -> Source:
+    options = context.options
+    prompts = names or documents.prompts_in_paths(name, paths, options)
+    fields = options.references.fields if isinstance(options.references, Labels) else ()
+    example = "" if options.prompt else f", as {paths[0]} is of the prompt {prompts[0]!r}"
+    context.notes.append(Note(f"{name}: each file is one run{example}"))
+    source = Source(Loaded(name, documents.as_rows(paths, prompts, fields, options)), context)
     source.format = "table"
     return source
 

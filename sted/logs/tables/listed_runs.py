@@ -19,14 +19,14 @@ def each_run(rows: Iterator[Row], path: str | None) -> Iterator[Row]:
 
 
 def refuse_record(run: Any, column: str) -> None:
-    """Stop at a listed run that has its time or tokens beside its answer."""
+    """Stop at a listed run that has its number, time or tokens beside its answer."""
     names = list(map(str, run)) if isinstance(run, dict) else []
-    others = [name for name in names if not plays(name, *_USAGE)]
+    others = [name for name in names if not plays(name, *_USAGE, "run", "round", "time")]
     answers = [name for name in others if re.search("answer|output|response", name)]
     if answers and len(others) < len(names):
         raise InputError(
-            f"each of {column!r} is a record of a run, and its time or tokens would be scored "
-            f"too. Pass --output {column}.{answers[0]}, or --format table to score all of it"
+            f"each of {column!r} is a record of a run, and its number, time or tokens would be "
+            f"scored too. Pass --output {column}.{answers[0]}, or --format table to score all of it"
         )
 
 
