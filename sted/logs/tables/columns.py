@@ -53,7 +53,8 @@ USUAL_NAMES = {
         "input_tokens": "input_tokens prompt_tokens tokens_in",
         "output_tokens": "output_tokens completion_tokens tokens_out",
         "seconds": "latency_s latency_sec latency_seconds duration_s duration_sec duration_seconds "
-        "elapsed_s elapsed_seconds time_s seconds runtime_s latency duration elapsed",
+        "elapsed_s elapsed_seconds time_s seconds runtime_s latency duration elapsed "
+        "response_time",
         "milliseconds": "latency_ms duration_ms elapsed_ms time_ms response_time_ms",
         "cost": "cost cost_usd total_cost total_cost_usd response_cost",
         "response_id": "response_id completion_id generation_id",
