@@ -53,6 +53,7 @@ def bfcl(folder: Path, settings: sted.Settings) -> tuple[Counter[tuple[bool, boo
         verdicts[result.correct, row["valid"]] += 1
         if result.correct != row["valid"]:
             disputed.append([row["id"], row["error_type"] or "valid", _first(result)])
+    disputed.sort(key=lambda row: row[1])
     table = [
         [name, *(f"{verdicts[ours, theirs]:,}" for theirs in (True, False))]
         for name, ours in (("sted: correct", True), ("sted: not correct", False))
@@ -60,9 +61,7 @@ def bfcl(folder: Path, settings: sted.Settings) -> tuple[Counter[tuple[bool, boo
     return verdicts, [
         Heading("BFCL"),
         Table(["", ">BFCL: valid", ">BFCL: invalid"], table),
-        Table(
-            ["output", "their verdict", "our first mistake"], sorted(disputed, key=lambda r: r[1])
-        ),
+        Table(["output", "their verdict", "our first mistake"], disputed),
     ]
 
 

@@ -75,18 +75,20 @@ def command(
 
 
 def _show(doubt: Any, position: str) -> None:
-    """The verdict as it stands is not shown, since it would sway the answer."""
+    """With the words that only one side has in bold, but not the verdict, which would sway."""
     from sted.render import phrases
     from sted.render.blocks import inert, visible
 
     what = f"{'keys' if doubt.are_keys else 'values'} at {phrases.path(doubt.field)}"
-    lines = [
-        f"{position}: {what} in {phrases.shorten(doubt.prompt_id, 60)}; "
-        f"{phrases.percent(doubt.stake)} at stake",
-        f"  a: {doubt.left}",
-        f"  b: {doubt.right}",
-    ]
-    click.echo(inert("\n".join(["", *map(visible, lines)])))
+    where = f"{what} in {phrases.shorten(doubt.prompt_id, 60)}"
+    click.echo(
+        "\n" + inert(visible(f"{position}: {where}; {phrases.percent(doubt.stake)} at stake"))
+    )
+    for name, text, other in (("a", doubt.left, doubt.right), ("b", doubt.right, doubt.left)):
+        shared = set(visible(other).split())
+        words = inert(visible(text)).split(" ")
+        marked = (word if word in shared else click.style(word, bold=True) for word in words)
+        click.echo(f"  {name}: {' '.join(marked)}")
 
 
 def _answer() -> str:

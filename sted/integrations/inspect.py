@@ -127,7 +127,7 @@ def consistency(
         reply=reply,
     )
 
-    plain_schema = schema.model_json_schema() if isinstance(schema, type) else schema
+    plain_schema = schema.model_json_schema() if hasattr(schema, "model_json_schema") else schema
 
     async def score(state: TaskState, target: Target) -> Score:
         # With `score_on_error`, an epoch that errored is scored on what it had reached.
@@ -179,7 +179,7 @@ def agreement(rules: RulesLike = None, settings: Settings | None = None) -> Scor
         runs: list[Any] = [each.answer for each in scores if each.answer]
         runs += [InvalidOutput("failed_call", "no answer")] * (planned - outages - len(runs))
         runs += [Outage("failed_call", "an outage")] * outages
-        ruled = with_closed_sets(as_rules(rules), schema=first["schema"])
+        ruled: Any = with_closed_sets(as_rules(rules), schema=first["schema"])
         report = sted.consistency({"sample": runs}, ruled, settings, keep_errors=True)
         (result,) = report.per_prompt
         assert result.agreement is not None

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from sted.accuracy.bulk.stored import Fields, Result
 from sted.accuracy.counts import Counts, as_confusion, total
@@ -13,7 +13,8 @@ from sted.accuracy.stickler.preset import policy_named
 from sted.accuracy.validation import validated
 from sted.errors import InputError
 from sted.render.accuracy import bulk_blocks
-from sted.render.blocks import to_markdown, to_text
+from sted.render.blocks import Block, to_markdown, to_text
+from sted.render.data.accuracy import BulkData
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -43,10 +44,13 @@ class BulkResult:
         return dict(vars(self))
 
     def to_md(self) -> str:
-        return to_markdown(bulk_blocks(vars(self)))
+        return to_markdown(self._blocks())
 
     def __repr__(self) -> str:
-        return to_text(bulk_blocks(vars(self)))
+        return to_text(self._blocks())
+
+    def _blocks(self) -> list[Block]:
+        return bulk_blocks(cast(BulkData, vars(self)))
 
 
 def aggregate_from_comparisons(
