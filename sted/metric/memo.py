@@ -29,6 +29,17 @@ def for_short_texts(function: Function) -> Function:
     return cast(Function, either)
 
 
+def for_a_short_text(function: Function) -> Function:
+    """The same for a function of one text, which meets many others."""
+    cached = functools.lru_cache(_MOST_ENTRIES)(function)
+
+    @functools.wraps(function)
+    def either(text: str) -> Any:
+        return (cached if len(text) <= _MOST_CHARACTERS else function)(text)
+
+    return cast(Function, either)
+
+
 def looked_up_in(*libraries: str) -> Callable[[Function], Function]:
     """Keep a function's results on disk, where loading `libraries` costs more than most commands.
 

@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from sted.metric.memo import for_a_short_text
+
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 _UNIT = r"w(?:eeks?|ks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?"
@@ -17,6 +19,7 @@ _PHRASES = {
 }
 
 
+@for_a_short_text
 def read_duration(text: str) -> Decimal | None:
     """The seconds in a duration that is the whole of `text`; months and years have no length."""
     if len(text) > 60 or re.fullmatch(rf"{_NUMBER}(?:\s?M|\sm)", text):  # millions, metres

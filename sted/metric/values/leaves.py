@@ -7,6 +7,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from sted.metric.align.tree import Node
 from sted.metric.decision import EQUAL, Decision, TextQuestion, changed, reformatted, same_if
+from sted.metric.memo import for_a_short_text
 from sted.metric.rules import Rule
 from sted.metric.values.dates import compare_moments, read_moment, read_moment_loosely
 from sted.metric.values.durations import read_duration
@@ -40,6 +41,7 @@ _NO_ANSWER = re.compile(
 _PERCENT_WORDS = frozenset(["percent", "percentage", "pct", "%"])
 _CONTEXT = 5000  # characters kept of what two long texts share at either end
 _NOT_OF_A_MEASURE = frozenset("![]{}|")  # `5!`, `|5|`
+_YEAR = re.compile(r"\b\d{4}\b")
 _ACCOUNTING = re.compile(r"\(([$€£]?[\d.,]{1,30})\)")
 
 
@@ -75,8 +77,13 @@ def _strings(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQu
         return decision
     if rule.type == "code" or (not rule.type and are_code(left, right, keys)):
         return compare_code(left, right, keys)
-    one, other = sorted(normalize(without_markers(without_fence(text))) for text in (left, right))
+    one, other = sorted(map(_as_prose, (left, right)))
     return _texts(one, other, keys, rule)
+
+
+@for_a_short_text
+def _as_prose(text: str) -> str:
+    return normalize(without_markers(without_fence(text)))
 
 
 def _as_answers(left: str, right: str, keys: Keys, rule: Rule) -> Decision | TextQuestion | None:
@@ -130,11 +137,7 @@ def _without_shared_ends(left: str, right: str) -> tuple[str, str]:
 
 def _by_type(left: str, right: str, keys: Keys, rule: Rule) -> Decision | None:
     moments = [read_moment(left), read_moment(right)]
-    if (
-        any(moments)
-        or rule.type == "date"
-        or all(re.search(r"\b\d{4}\b", t) for t in (left, right))
-    ):
+    if any(moments) or rule.type == "date" or (_YEAR.search(left) and _YEAR.search(right)):
         first, second = (
             moments[0] or read_moment_loosely(left),
             moments[1] or read_moment_loosely(right),
@@ -176,6 +179,7 @@ def _spells(text: str, other: Node, keys: Keys, rule: Rule) -> bool:
     return not _compare_measures(measure, (as_decimal(other.value), ""), keys, rule).matters
 
 
+@for_a_short_text
 def _measure(text: str) -> tuple[Decimal, str] | None:
     """The number that is the whole of `text`, with its unit or currency, if any."""
     if len(text) > 1000:

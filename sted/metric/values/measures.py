@@ -43,6 +43,8 @@ def unify_measures(
     Returns:
         What was respelled, and two units that conflict, if any.
     """
+    if all(token.value is None for token in left + right):
+        return [], None
     bounds = _unify_bounds(left, right)
     lefts, rights = _forms(left), _forms(right)
     shared = set(lefts.values()) & set(rights.values())
@@ -86,7 +88,8 @@ def _unify_bounds(left: list[Token], right: list[Token]) -> list[Respelling]:
 def _bounds(tokens: list[Token]) -> Iterator[tuple[str, list[str], slice]]:
     """Each bounded number, with the senses of its longest bound and the tokens of both."""
     for at, token in enumerate(tokens):
-        if token.kind != "number":
+        near = tokens[max(at - 1, 0) : at + 2] if token.kind == "number" else ()
+        if _BOUNDING.isdisjoint([each.text for each in near]):
             continue
         following = tokens[at + 2 : at + 3]
         is_sum = following and following[0].kind == "number"  # `2 + 3`

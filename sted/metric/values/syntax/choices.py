@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from sted.metric.decision import Decision, changed, reformatted
+from sted.metric.memo import for_a_short_text
 
 _LEAD = r"(?:(?:the )?(?:(?:correct|final|best) )?(?:answer|option|choice)s?(?: is| are)?:? ){0,2}"
 _LETTER = r"(?:\([A-J]\)|\[[A-J]\]|[A-J]\b\)?)"
@@ -45,6 +46,7 @@ def compare_choices(left: str, right: str, key_words: set[str]) -> Decision | No
     return reformatted("the same option, written another way")
 
 
+@for_a_short_text
 def _read(text: str) -> _Answer | None:
     if len(text) > _LONGEST:
         return None

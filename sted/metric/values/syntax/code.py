@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import lru_cache
 from itertools import zip_longest
 
 from sted.metric.decision import Decision, changed, reformatted
@@ -43,20 +44,24 @@ def are_code(left: str, right: str, keys: list[tuple[str, ...]]) -> bool:
         map(_COMMAND.fullmatch, (left, right))
     ):
         return True
-    return _is_code(left, keys) or _is_code(right, keys)
+    named = frozenset(words[-1] for words in keys if words)
+    return _is_code(left, named) or _is_code(right, named)
 
 
-def _is_code(text: str, keys: list[tuple[str, ...]]) -> bool:
+def _is_code(text: str, named: frozenset[str]) -> bool:
     if "```" in text and (fenced := _FENCE.fullmatch(text)):
-        return fenced["language"].lower() not in _NO_LANGUAGE or _is_code(fenced["code"], keys)
-    head = text[:2000]
+        return fenced["language"].lower() not in _NO_LANGUAGE or _is_code(fenced["code"], named)
+    return _starts_as_code(text[:2000], named)
+
+
+@lru_cache(maxsize=4096)
+def _starts_as_code(head: str, named: frozenset[str]) -> bool:
     if is_sql(head) or _CRON.fullmatch(head) or _NO_WORDS.fullmatch(head):
         return True
     if " " not in head and _GLOB.search(head):
         return True
     if _PROSE.search(head) and "\n" not in head:
         return False
-    named = {words[-1] for words in keys if words}
     if not _PROSE.search(head) and (named & _CODE_WORDS or _SURE_SIGN.search(head)):
         return True
     if " " not in head and "(" not in head:

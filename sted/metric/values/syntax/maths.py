@@ -5,6 +5,7 @@ import re
 from fractions import Fraction
 
 from sted.metric.decision import Decision, changed, same_if
+from sted.metric.memo import for_a_short_text
 
 _LONGEST = 300
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
@@ -109,6 +110,7 @@ def _typed_fraction(match: re.Match[str]) -> str:
     return f"({above}/{below})"
 
 
+@for_a_short_text
 def _pieces(text: str) -> tuple[str, ...] | None:
     if len(text) > _LONGEST:
         return None
