@@ -375,3 +375,11 @@ def test_choices_share_what_their_response_took():
     body = chat("1", "2") | {"usage": {"total_tokens": 10}}
     runs, _ = read([{"request": request(), "response": body, "latency_ms": 500, "cost": 0.2}])
     assert [run.usage for run in runs] == [Usage(tokens=5, seconds=0.5, cost=0.1)] * 2
+
+
+def test_what_by_leaves_out_is_pooled_with_a_caution(root):
+    rows = [{"request": request(temperature=t), "response": chat("1")} for t in (0, 1)]
+    stored = json.loads((root / "tests/formats/runs_v1.jsonl").read_text().splitlines()[0])
+    for log in (rows, [stored, stored | {"temperature": 0}]):
+        runs, notes = read(log, by=("model",))
+        assert sharing(runs) == [0, 0] and "they are pooled" in notes

@@ -226,3 +226,26 @@ def test_spans_of_tools_alone_are_steps_once_the_prompt_is_named():
     runs, _ = read(rows, prompt="trace.group_id")
     assert outcomes(runs) == [[{"name": "refund", "arguments": {"n": 1}}], []]
     assert sharing(runs) == [0, 0]
+
+
+def test_a_traced_function_is_a_run_of_all_its_arguments():
+    asked = [
+        {"message": "q", "user": user, "temperature": t} for user, t in ["a0", "a0", "b0", "a1"]
+    ]
+    outputs = [{"to": "x"}, None, {"to": "x"}, {"to": "x"}]
+    rows = [
+        weave(f"t{n}", 0, "chain", "route", given, output, None)
+        for n, (given, output) in enumerate(zip(asked, outputs, strict=True))
+    ]
+    runs, _ = read(rows)
+    assert (sharing(runs), outcomes(runs)[1]) == ([0, 0, 1, 2], "!empty")
+
+
+def test_a_traced_function_that_runs_tools_is_an_agent():
+    *_, tool, _, root = agent(weave, "a")
+    assert outcomes(read([root, tool])[0]) == [[{"name": "refund", "arguments": {"n": 1}}]]
+
+
+def test_a_path_may_go_into_the_models_json():
+    runs, _ = read([s.generation("t", '{"Answer": "C"}')], output="output.Answer")
+    assert outcomes(runs) == ["C"]

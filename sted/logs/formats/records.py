@@ -207,6 +207,7 @@ class _Reader:
                 reward=cells.as_reward(self._chosen(record, options.reward, record.reward)),
                 variant=variant,
                 source=record.source,
+                literal=self._is_field(record),
                 **without_flaw(read)._asdict(),
             )
             for read in self._outputs(record)
@@ -225,13 +226,13 @@ class _Reader:
             name = cells.content_id(prompt.content, prompt.text)
         else:
             return None
-        setup = {key: value for key, value in record.setup.items() if key not in _GROUPS}
+        setup = {key: value for key, value in record.setup.items() if key not in self._by}
         system, tools = (cells.as_text(setup.pop(key, None) or "") for key in ("system", "tools"))
         settings = tuple((key, cells.as_named(key, setup[key])) for key in sorted(setup))
         inputs = Inputs(prompt.content if prompt else None, system, tools, settings)
         if record.no_request and record.read.failure:
             inputs = Inputs(inputs.texts, None, None, None)
-        within = _asked(record), _without_model(by), variant
+        within = "model" in self._by and _asked(record), _without_model(by), variant
         return self.names.of(name, within, inputs, prompt.text if prompt else None)
 
     def _outputs(self, record: Record) -> list[Output]:
@@ -246,6 +247,11 @@ class _Reader:
             )
             for read in read_output(None if logged is ABSENT else logged)
         ]
+
+    def _is_field(self, record: Record) -> bool:
+        """Whether `--output` goes into JSON that the model wrote as text."""
+        path = (self._output and locate(record.row, self._output)) or ()
+        return any(isinstance(cell(record.row, path[:end]), str) for end in range(1, len(path)))
 
     def _setting(self, record: Record, name: str) -> Any:
         if name == "model":

@@ -10,6 +10,7 @@ from typing import Any
 
 from sted.errors import InputError, InvalidKind, InvalidOutput, Outage
 from sted.logs.formats.records import Context, File, Format, rows_in
+from sted.logs.naming import Inputs, Names
 from sted.logs.options import LogOptions
 from sted.logs.outputs import read_output
 from sted.logs.run import ABSENT, Group, Run, Usage
@@ -110,13 +111,19 @@ def read_runs(
 def _read(files: Sequence[File], context: Context) -> Iterator[Run]:
     runs, by = read_runs(rows_in(files), context.notes, context.options), context.options.by
     if by is None:
-        return runs
+        yield from runs
+        return
     if unknown := set(by) - {"model", "temperature", "settings"}:
         raise InputError(
             f"a runs file is grouped by model, temperature or settings, not {min(unknown)!r}; "
             "pass --format table to group it by any column"
         )
-    return (replace(run, by=tuple((name, dict(run.by).get(name)) for name in by)) for run in runs)
+    names = Names(context.options)
+    for run in runs:
+        group = tuple((name, dict(run.by).get(name)) for name in by)
+        name = names.of(run.prompt_id, group, Inputs(None, None, None, run.by), None)
+        yield replace(run, prompt_id=name, by=group)
+    context.notes.extend(names.notes())
 
 
 def _run(source: str, row: dict[str, Any], agent: bool) -> Run:

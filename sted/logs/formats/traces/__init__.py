@@ -1,1 +1,1 @@
-"""Tracing tools: each module turns its own records into spans, and `episodes` those into runs."""
+"""Tracing tools: each module turns its own records into spans, and `runs` those into runs."""

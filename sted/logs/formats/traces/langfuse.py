@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sted.logs.files.rows import Row
-from sted.logs.formats.traces.episodes import trace_format
+from sted.logs.formats.traces.runs import trace_format
 from sted.logs.formats.traces.spans import Kind, Span, decoded
 from sted.logs.tables.cells import as_number
 from sted.replies.nested import dig, first, listed, word

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sted.logs.files.rows import Row
-from sted.logs.formats.traces.episodes import trace_format
+from sted.logs.formats.traces.runs import trace_format
 from sted.logs.formats.traces.spans import Kind, Span, decoded
 from sted.logs.tables.cells import as_number, decode_cell
 from sted.replies.nested import dig, listed, members, word

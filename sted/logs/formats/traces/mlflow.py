@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sted.logs.files.rows import Row
-from sted.logs.formats.traces.episodes import trace_format
 from sted.logs.formats.traces.otlp import id_of
+from sted.logs.formats.traces.runs import trace_format
 from sted.logs.formats.traces.spans import Kind, Span, decoded
 from sted.logs.tables.cells import as_number, decode_text
 from sted.replies.bodies import tokens_in
@@ -15,7 +15,8 @@ _KINDS = {"LLM": Kind.MODEL, "CHAT_MODEL": Kind.MODEL, "TOOL": Kind.TOOL, "EVALU
 
 
 def _is_trace(row: dict[str, Any]) -> bool:
-    return "mlflow.traceRequestId" in members(dig(_listed_spans(row), 0, "attributes"))
+    attributes = members(dig(_listed_spans(row), 0, "attributes"))
+    return any(str(name).startswith("mlflow.") for name in attributes)
 
 
 def _listed_spans(row: dict[str, Any]) -> list[Any]:

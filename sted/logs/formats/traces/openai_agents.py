@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from sted.logs.files.rows import Row
-from sted.logs.formats.traces.episodes import trace_format
+from sted.logs.formats.traces.runs import trace_format
 from sted.logs.formats.traces.spans import Kind, Span, decoded
 from sted.replies.bodies import tokens_in
 from sted.replies.nested import dig, first, members, word

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from sted.logs.files.rows import Row
-from sted.logs.formats.traces.episodes import trace_format
 from sted.logs.formats.traces.otlp import attributes_of, id_of, is_otel, items_in, plain_value
+from sted.logs.formats.traces.runs import trace_format
 from sted.logs.formats.traces.spans import Kind, Span
 from sted.logs.tables.cells import as_number, decode_text
 from sted.replies.bodies import Reply, read_message, read_openai_responses, reader_for
