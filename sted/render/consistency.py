@@ -38,7 +38,7 @@ def outline(group: GroupData) -> Outline:
         what=[*levels, *faults, *figures.paper_figures(group)],
         where=[*fields, *wordings.rewordings(group)],
         worst=blame.prompts(group, links),
-        next_steps=rules.next_steps(group),
+        next_steps=rules.next_steps(group) or blame.next_step(group),
         suggestions=rules.suggestions(group),
         options=votes.voting(group),
     )

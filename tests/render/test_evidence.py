@@ -93,14 +93,18 @@ def test_an_unsure_verdict_is_marked_as_such(view):
 
 
 def test_tool_calls_are_shown_as_they_were_compared(view):
-    def call(name, city):
-        arguments = json.dumps({"city": city, "days": 2})
-        return {"id": city, "type": "function", "function": {"name": name, "arguments": arguments}}
+    def call(name, days):
+        arguments = json.dumps({"city": "Rome", "days": days})
+        return {
+            "id": f"call{days}",
+            "type": "function",
+            "function": {"name": name, "arguments": arguments},
+        }
 
-    first = [call("weather", "Rome"), call("book", "Rome")]
-    page = view(measured({"p": [first, first, [call("weather", "Oslo")]]}).to_html(), "#prompt=p")
+    first = [call("weather", 2), call("book", 2)]
+    page = view(measured({"p": [first, first, [call("weather", 3)]]}).to_html(), "#prompt=p")
     page.click("dialog summary", "Their whole outputs, side by side")
-    assert page.texts(f"{panel(2)} .fact > code") == ['"city": "Oslo"']
+    assert page.texts(f"{panel(2)} .fact > code") == ['"days": 3']
     assert page.text(f"{panel(2)} .absent > code").startswith('{"name": "book"')
     assert "function" not in page.text(".outputs")
 
@@ -119,6 +123,7 @@ def test_an_agents_runs_are_steps_that_part_into_branches(view):
 
 def test_the_advice_stands_under_the_question_that_it_answers(view):
     page = view(sted.consistency_by_group(with_ids(), settings=LEXICAL).to_html())
+    assert page.text(".next").startswith("Next: ")
     assert "What it costs" in page.texts("[data-part=groups] h2")
     assert "Labels that flip" in page.texts("[data-part=where] h4")
     assert page.texts("[data-part=next] h4") == ["What to change", "What voting buys"]

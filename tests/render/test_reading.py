@@ -61,10 +61,12 @@ def pages(tmp_path_factory):
 @pytest.mark.parametrize("kind", ["one", "groups", "accuracy", "agent", "advice", "ab"])
 def test_it_is_accessible_and_nothing_is_out_of_sight(view, pages, kind):
     page = view(pages[kind])
-    for width, scheme in ((1240, "light"), (830, "dark"), (360, "light")):
-        check(page, width, scheme)
-    page.open(page.names()[1])
     for width, scheme in ((1240, "light"), (360, "dark")):
+        check(page, width, scheme)
+    page.emulate(width=830)  # the narrowest that keeps its tables
+    assert page.run(OUT_OF_SIGHT) == []
+    page.open(page.names()[1])
+    for width, scheme in ((1240, "dark"), (360, "light")):
         check(page, width, scheme)
 
 

@@ -160,6 +160,17 @@ def test_a_field_is_not_blamed_for_being_the_whole_output(runs, blamed):
     assert ("it would be 100%" in measured({"p": runs}).summary()) is blamed
 
 
+@pytest.mark.parametrize(
+    ("other", "step"),
+    [
+        ({"total": 90}, "say more exactly what /total should hold; it differs in 1 prompt"),
+        ("sorry", "read the 1 invalid run"),
+    ],
+)
+def test_where_no_rule_would_help_the_next_step_is_the_largest_cause(other, step):
+    assert f"Next: {step}" in measured({"p": [{"total": 10}, {"total": 10}, other]}).summary()
+
+
 def test_one_prompt_is_shown_as_a_diff():
     assert (
         "/n  changed: another number\n  - 1\n  + 2"

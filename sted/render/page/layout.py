@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from sted.render import phrases
-from sted.render.blocks import Block, Caution, FieldLink, GroupLink, OnPage, Text, visible
+from sted.render.blocks import Block, Caution, FieldLink, GroupLink, OnPage, Section, Text, visible
 from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, Html, join, tag
 from sted.render.blocks.parts import Link
@@ -46,7 +46,8 @@ def page_of_one(origin: Origin, name: str, view: View) -> str:
     writer = Writer(_addresses({"": view}, ""), level=2)
     subject = titled(name, view.outline.size)
     warnings = cautions(origin.warnings, view.outline.warnings)
-    header = _header(origin.kind, subject, view.outline.finding, warnings, writer)
+    below = [writer.blocks(warnings), _next_step(view.outline, writer)]
+    header = _header(origin.kind, subject, view.outline.finding, below, writer)
     parts = _parts(view, writer)
     (listed,) = fill([(view.listing, writer)], _room(header, parts))
     group = tag("div.group", parts, listed, data_name="")
@@ -85,7 +86,8 @@ def _page_of_many(
         warnings.append(
             Caution(f"this page details {some}, the best and the worst; --json has all")
         )
-    header = _header(origin.kind, overview.subject(), overview.finding, warnings, writer)
+    below = writer.blocks(warnings)
+    header = _header(origin.kind, overview.subject(), overview.finding, below, writer)
     about_groups = [each for each in overview.cautions() if each.text not in origin.warnings]
     compared = tag(
         "div.part",
@@ -133,15 +135,21 @@ def _room(*drawn: Html) -> int:
 
 
 def _header(
-    kind: str, subject: str, finding: Sequence[Text], warnings: Sequence[Caution], writer: Writer
+    kind: str, subject: str, finding: Sequence[Text], below: Content, writer: Writer
 ) -> Html:
     return tag(
         "header",
         tag("p.kicker", tag("b", "sted"), f" {kind} · ", tag("bdi", phrases.cut(subject, 400))),
         tag("h1", writer.text(finding[0])),
         tag("div.finding", [tag("p", writer.text(each)) for each in finding[1:]]),
-        writer.blocks(warnings),
+        below,
     )
+
+
+def _next_step(outline: Outline, writer: Writer) -> Html | None:
+    """What is short enough to stand below the finding too."""
+    short = [each for each in outline.next_steps if not isinstance(each, Section)]
+    return tag("div.next", writer.blocks(short)) if short else None
 
 
 def _few(warnings: Sequence[Caution]) -> Sequence[Block]:
@@ -158,6 +166,7 @@ def _group(name: str, view: View, writer: Writer) -> Html:
         tag("p.headline", writer.text(headline)),
         tag("div.finding", [tag("p", writer.text(each)) for each in rest]),
         writer.blocks(cautions(view.outline.warnings)),
+        _next_step(view.outline, writer),
     ]
     return join([opening, _parts(view, writer)])
 

@@ -31,29 +31,38 @@ def fields(group: GroupData) -> list[Block]:
     every = list(group["fields"].values())
     columns: dict[str, list[Text]] = {
         "field": [FieldLink(each["path"]) for each in every],
-        ">differs": [_differs(each) for each in every],
+        ">differs": [Share(each["differs"]) for each in every],
     }
     hint = "How often two valid runs of a prompt differ in a field's facts"
     if any(percent(x.get("conflict", x["differs"])) != percent(x["differs"]) for x in every):
         columns[">conflict"] = [percent(each.get("conflict")) for each in every]
         hint += ", how often they contradict each other in it"
+    if any(map(_unsure, every)):
+        columns[">unsure"] = [percent(_unsure(each)) for each in every]
+        hint += ", how often the verdict on it is in doubt"
     columns[">agreement without"] = [percent(each["agreement_without"]) for each in every]
     columns["for example"] = [[either(x) for x in each["examples"][:1]] for each in every]
-    table = Table(list(columns), list(zip(*columns.values(), strict=True)), _FIELDS_IN_TEXT)
     hint += ", and what agreement would be if that field didn't count."
-    if not all(isinstance(each, Share) for each in columns[">differs"]):
-        hint += " In brackets, the unsure verdicts are counted each way."
+    table = Table(list(columns), list(zip(*columns.values(), strict=True)), _FIELDS_IN_TEXT)
     return [Section("Fields that differ", [table], hint)] if every else []
 
 
-def _differs(field: FieldData) -> Text:
+def _unsure(field: FieldData) -> float:
     low, high = field.get("agreement_range") or (0, 0)
-    if percent(low) == percent(high):
-        return Share(field["differs"])
-    return [
-        Share(field["differs"]),
-        Styled(f" ({percent(1 - high)} to {percent(1 - low)})", "quiet"),
-    ]
+    return round(high - low, 9)
+
+
+def next_step(group: GroupData) -> list[Block]:
+    """Where no rule or mend is known: the largest cause, which only the prompt can remove."""
+    invalid = sum(group["invalid"].values()) - group.get("n_outages", 0)
+    worst = max(group["fields"].values(), key=lambda x: x["agreement_without"], default=None)
+    if invalid and (not worst or (group["agreement_when_valid"] or 0) > worst["agreement_without"]):
+        return [Paragraph(f"Next: read the {count(invalid, 'invalid run')}, the largest cause.")]
+    if not worst:
+        return []
+    where = f" should hold; it differs in {count(worst['n_prompts'], 'prompt')}."
+    what = FieldLink(worst["path"]) if worst["path"] else "the answer"
+    return [Paragraph(["Next: say more exactly what ", what, where])]
 
 
 def prompts(group: GroupData, links: Links) -> list[Block]:

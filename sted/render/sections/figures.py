@@ -35,6 +35,7 @@ FIGURES = {
     "mean_stability_score": ("stability", "How little that varies from pair to pair."),
 }
 _OF_THE_PAPER = ("mean_consistency", "mean_c_adj", "mean_stability_score")
+_MUCH_DOUBT = 0.1  # of pairs, which could change the ranking
 _LEVELS = ((0.95, "very high"), (0.85, "high"), (0.70, "moderate"), (0.50, "low"), (0, "very low"))
 
 
@@ -98,6 +99,7 @@ def ranking(every: Sequence[GroupData], all_names: Sequence[str]) -> list[Block]
         ">agreement": [share_of(each, "agreement") for each in groups],
     }
     optional = {
+        "unsure": any((each.get("unsure") or 0) >= _MUCH_DOUBT for each in groups),
         "mean_validity": any(each["invalid"] for each in groups),
         "accuracy": any(each["accuracy"] is not None for each in groups),
         "f1": any(each["f1"] is not None for each in groups),
