@@ -17,9 +17,10 @@ def labels(group: GroupData) -> list[Block]:
         for each in fields
         for flip in each["flips"]
     ]
+    headers = ["field", ">same label", ">beyond chance (α)", "most common"]
     tables = [
-        Table(["field", ">same label", ">beyond chance (α)", "most common"], [*map(_row, fields)]),
-        Table(["field", "flips between", ">pairs of runs", ">prompts"], flips),
+        Table(headers, [_row(each) for each in fields], most=5),
+        Table(["field", "flips between", ">pairs of runs", ">prompts"], flips, most=5),
     ]
     hint = (
         "A model that nearly always gives one label agrees with itself for free. Krippendorff's α "

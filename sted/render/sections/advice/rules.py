@@ -187,7 +187,7 @@ def _table(every: Sequence[SuggestionData]) -> Table:
         ]
         for each in every
     ]
-    return Table(["field", "change", "evidence", ">agreement"], rows)
+    return Table(["field", "change", "evidence", ">agreement"], rows, most=5)
 
 
 def _evidence(rule: SuggestionData) -> str:

@@ -52,7 +52,7 @@ def voting(group: GroupData) -> list[Block]:
     if len(outputs := coverage["outputs"]) > 1 and any(any_right):
         lines.append(_rule_of_thumb("Answer", outputs))
         rows = [[_agree(each), _covered(each), _right(each)] for each in outputs]
-        tables.append(Table(["answer when at least", ">prompts", ">right"], rows))
+        tables.append(Table(["answer when at least", ">prompts", ">right"], rows, most=5))
     curves = [item for item in coverage["fields"].items() if _mistakes_spared(item[1]) > 0]
     if curves:
         curves.sort(key=lambda item: -_mistakes_spared(item[1]))
@@ -130,7 +130,8 @@ def _by_field(curves: Sequence[tuple[str, list[ThresholdData]]]) -> Table:
         [FieldLink(path), _agree(each[0]), _covered(each[0]), _right(each[0]), _right(each[-1])]
         for path, each in curves
     ]
-    return Table(["field", "take it when", ">prompts", ">right", ">right if always taken"], rows)
+    headers = ["field", "take it when", ">prompts", ">right", ">right if always taken"]
+    return Table(headers, rows, most=5)
 
 
 def _mistakes_spared(curve: list[ThresholdData]) -> float:
