@@ -118,7 +118,7 @@ def _parse_json(text: str, lenient: bool) -> Any:
         if _LONE_LITERAL.fullmatch(rest) or rest in ("true", "false", "null"):
             return _value(read_literal(rest, lenient, Position.ALONE))
     # A list inside YAML or XML is one field of the answer, and would agree where the rest differs.
-    if not found or (all(map(_is_fragment, found)) and likely_syntax(text, key_lines=3)):
+    if not found or (all(map(_is_fragment, found)) and likely_syntax(text)):
         raise InvalidOutput("no_json", "the reply holds no JSON; --text scores plain-text answers")
     return _choose(found)
 

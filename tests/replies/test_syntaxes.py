@@ -91,13 +91,17 @@ def test_what_yaml_writes_is_read_back(value):
     [
         ("city: Oslo\nstops: 2", "yaml"),
         ("```yaml\ncity: Oslo\nstops: [1, 2]\n```", "yaml"),
-        ("city: Oslo\nby: train\nstops: [1, 2]", "yaml"),
+        ("city: Oslo\nstops: [1, 2]", "yaml"),
         ("<trip><city>Oslo</city></trip>", "xml"),
     ],
 )
 def test_jsons_error_suggests_the_flag(reply, syntax):
     with pytest.raises(InvalidOutput, match=f"--reply {syntax}"):
         sted.parse(reply)
+
+
+def test_prose_with_labelled_lines_is_not_yaml():
+    assert sted.parse("Plan: count.\nCheck: done.\nAnswer: [1, 2]") == [1, 2]
 
 
 def test_the_syntax_is_an_option_of_a_report():

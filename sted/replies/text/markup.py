@@ -14,7 +14,8 @@ _FENCE = re.compile(
 )
 _BLOCK_SCALAR = re.compile(r"[:-] [|>][0-9+-]{0,2}\r?\n")
 _LANGUAGES = {"yaml": "yaml", "yml": "yaml", "xml": "xml", "html": "xml"}
-_KEY_LINE = re.compile(r"^[ \t]*+(?:- )?[\w.-]++:(?: |\r?$)", re.MULTILINE)
+# Not capitalised, as the "Reasoning:" and "Answer:" of prose are.
+_KEY_LINE = re.compile(r"^[ \t]*+(?:- )?[a-z_][\w.-]*+:(?: |\r?$)", re.MULTILINE)
 _ELEMENT = re.compile(r"<([^\W\d][\w.:-]{0,60})[\s>]")
 
 
@@ -40,7 +41,7 @@ def parse_markup(text: str, syntax: str) -> Any:
     return values[0]
 
 
-def likely_syntax(text: str, key_lines: int = 2) -> str | None:
+def likely_syntax(text: str) -> str | None:
     """Which of the two a reply seems to be in, from its fence, its tags or its lines of keys."""
     head = text[:2000]
     for fence in _FENCE.finditer(head):
@@ -48,7 +49,7 @@ def likely_syntax(text: str, key_lines: int = 2) -> str | None:
             return _LANGUAGES[fence["language"]]
     if (element := _ELEMENT.search(head)) and text.rstrip("`\n ").endswith(f"</{element[1]}>"):
         return "xml"
-    return "yaml" if len(_KEY_LINE.findall(head)) >= key_lines else None
+    return "yaml" if len(_KEY_LINE.findall(head)) > 1 else None
 
 
 def _fenced(text: str) -> list[tuple[str, str]]:
