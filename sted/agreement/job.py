@@ -1,6 +1,7 @@
 """What every worker must know to score any prompt, and a prompt's runs as trees."""
 
 import itertools
+import math
 import pickle
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,12 +26,14 @@ class Survey:
     Attributes:
         lone_prompts: For each group, in order of appearance, its one prompt; None if it has more.
         rewarded: The groups in which any run has a reward.
+        too_steady: The agreement from which a prompt's details would be dropped for want of room.
     """
 
     lone_prompts: dict[Group, str | None] = field(default_factory=dict)
     rewarded: set[Group] = field(default_factory=set)
     agents: AgentSurvey = field(default_factory=AgentSurvey)
     n_runs: int = 0
+    too_steady: float = math.inf
 
     def watch(self, runs: Iterable[Run]) -> Iterator[Run]:
         for run in runs:

@@ -145,6 +145,7 @@ def measure(
                 groups[scored.by] = GroupTotals(budget)
             groups[scored.by].add(scored)
             done += scored.result.n_runs
+        job.survey.too_steady = budget.too_steady
         seconds = (time.monotonic() - began) * (job.survey.n_runs - done) / done
         left = f", about {seconds / 60:,.0f} min left" if seconds >= 60 else ""
         progress(f"scored {done:,} of {job.survey.n_runs:,} runs{left}")

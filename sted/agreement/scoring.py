@@ -130,7 +130,8 @@ def _score(
     blame = blame_of(weighted, n_runs)
     wanted = {path for path in blame.differs if shown[first.by, path] < MOST_EXAMPLES}
     shown.update((first.by, path) for path in wanted)
-    answers = answers_of(groups, prompt, marks.grades, outcomes)
+    detailed = figures.get("agreement", 1.0) < job.survey.too_steady
+    answers = answers_of(groups, prompt, marks.grades, outcomes) if detailed else ()
     runs = run_results(prompt, answers, marks.verdicts)
     failed = [run for run in runs if run.invalid]
     values = dict(zip(prompt.trees, prompt.values, strict=True))
@@ -157,10 +158,10 @@ def _score(
         n_answers=len(groups),
         typical_run=prompt.positions[prompt.trees.index(groups[0][0])] if groups else None,
         answers=answers,
-        consensus=_consensus(prompt, groups, copies, pairs.sampled, outcomes),
+        consensus=_consensus(prompt, groups, copies, pairs.sampled, outcomes) if detailed else None,
         expected=_expected(first),
         runs=runs,
-        pairwise_similarities=_similarities(prompt, n_valid, outcomes),
+        pairwise_similarities=_similarities(prompt, n_valid, outcomes) if detailed else [],
         raw_outputs=[run.output for run in prompt.logged],
     )
     leaves = sum([node.size * count for node, count in copies.items()])

@@ -49,18 +49,22 @@ class DetailBudget:
         self._kept: list[tuple[float, int, int, GroupTotals, int]] = []
         self._size = 0
         self._order = itertools.count(0, -1)
+        self.too_steady = math.inf  # the least agreement of a prompt that lost its details
 
     def admit(self, totals: "GroupTotals", scored: Scored) -> None:
         agreement = scored.result.agreement
         steadiness = 1.0 if agreement is None else agreement
+        if steadiness >= self.too_steady:
+            totals.strip(len(totals.results) - 1)
+            return
         entry = (-steadiness, next(self._order), scored.size, totals, len(totals.results) - 1)
         heapq.heappush(self._kept, entry)
         self._size += scored.size
         while self._size > MOST_DETAIL and len(self._kept) > 1:
-            _, _, size, owner, at = heapq.heappop(self._kept)
+            unsteadiness, _, size, owner, at = heapq.heappop(self._kept)
             self._size -= size
-            owner.results[at] = owner.results[at].without_details()
-            owner.n_stripped += 1
+            self.too_steady = min(self.too_steady, -unsteadiness)
+            owner.strip(at)
 
 
 class GroupTotals:
@@ -87,6 +91,10 @@ class GroupTotals:
         if scored.result.n_valid and len(self._sole_answers) < 2:
             self._sole_answers.add(scored.sole_answer)
         self._budget.admit(self, scored)
+
+    def strip(self, at: int) -> None:
+        self.results[at] = self.results[at].without_details()
+        self.n_stripped += 1
 
     def report(self, by: Group, signature: str, warnings: Iterable[Note]) -> ConsistencyReport:
         results = self.results

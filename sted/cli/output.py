@@ -23,6 +23,8 @@ from sted.render.blocks import Block, inert, to_markdown, to_text, visible
 
 Item = TypeVar("Item")
 
+_LONG_LIST = 1000
+_encode = json.JSONEncoder(allow_nan=False).encode
 _QUIET_SECONDS = 2.0
 _SECONDS_BETWEEN_LINES = 10.0
 
@@ -87,8 +89,8 @@ class Display:
             raise BrokenPipeError
         if self.as_json:
             # In pieces: the text of a large report would take as much memory again.
-            pieces = json.JSONEncoder(indent=2, allow_nan=False).iterencode(data)
-            while text := "".join(itertools.islice(pieces, 10_000)):
+            pieces = _json_pieces(data)
+            while text := "".join(itertools.islice(pieces, 1000)):
                 sys.stdout.write(inert(text))
             click.echo()
         elif self.markdown:
@@ -98,6 +100,24 @@ class Display:
             width = min(shutil.get_terminal_size().columns, 140) if terminal else 110
             click.echo(to_text(blocks(data), width=width, colour=terminal))
         sys.stdout.flush()
+
+
+def _json_pieces(value: Any, indent: str = "\n") -> Iterator[str]:
+    """Indented JSON, but a long list has an item a line: indenting is ten times as slow."""
+    inner = f"{indent}  "
+    if isinstance(value, list) and len(value) > _LONG_LIST:
+        yield from (f"{',' if at else '['}{inner}{_encode(item)}" for at, item in enumerate(value))
+        yield f"{indent}]"
+    elif isinstance(value, dict | list) and value:
+        is_object = isinstance(value, dict)
+        opening, closing = "{}" if is_object else "[]"
+        for at, item in enumerate(value):
+            key = f"{_encode(str(item))}: " if is_object else ""
+            yield f"{',' if at else opening}{inner}{key}"
+            yield from _json_pieces(value[item] if is_object else item, inner)
+        yield indent + closing
+    else:
+        yield _encode(value)
 
 
 def display_options(*, page: bool) -> Callable[[Command], Command]:
