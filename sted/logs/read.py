@@ -12,12 +12,11 @@ from sted.logs.labels import read_labels
 from sted.logs.options import LogOptions
 from sted.logs.run import Run
 from sted.logs.sources import Source, names_of, open_sources
-from sted.logs.tables.columns import cell, find_column
 from sted.logs.tables.mapping import read_mapping
 from sted.logs.tables.table import read_tables
 from sted.notes import Note
 
-__all__ = ["LogOptions", "cell", "find_column", "read_log", "read_rows"]
+__all__ = ["LogOptions", "read_log", "read_rows"]
 
 _FOUND = LogOptions()
 
