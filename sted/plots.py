@@ -21,7 +21,7 @@ from sted.render.data.consistency import ConsistencyData, GroupData
 from sted.render.data.saved import Kind, checked, kind_of
 from sted.render.names import group_names
 from sted.render.phrases import cut, some_of
-from sted.render.sections.changes import figure_name
+from sted.render.sections.changes import deciding, figure_name
 from sted.render.sections.figures import FIGURES
 from sted.render.selections import AnyGroup, bounds_of, figure_of
 
@@ -168,11 +168,12 @@ def accuracy_by_field(report: Any, group: int | None = None) -> "Figure":
 def changes(report: Any) -> "Figure":
     """Each figure's change in an ab report, with its 95% interval and its verdict."""
     data = checked(_data(report, "ab"), ABData)
-    moved = data["changes"].values()
+    tested = deciding(data)
+    moved = tested.values()
     shared, (before, after) = group_names([data["before"], data["after"]])
     sides = f"{cut(before, 36)} to {cut(after, 36)}" * (before != after)
     title = _title(shared, phrases.count(data["n_prompts"], "prompt"))
-    names = [figure_name(name) for name in data["changes"]]
+    names = [figure_name(name) for name in tested]
     picture, axes = _rows(names, "\n".join(filter(None, [title, sides])))
     for row, each in enumerate(moved):
         colour, marker = _VERDICTS[each["verdict"]]

@@ -8,7 +8,17 @@ import pytest
 
 import sted
 from sted import plots
-from tests.render.samples import HOSTILE, LEXICAL, accuracy, agent_runs, drifted, measured, rows
+from tests.render.samples import (
+    HOSTILE,
+    LEXICAL,
+    accuracy,
+    agent_runs,
+    drifted,
+    measured,
+    rows,
+    varied,
+    with_outage,
+)
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +80,11 @@ def test_changes():
     figure = plots.changes(report)
     assert labels(figure) == ["agreement", "validity"]
     assert spans(figure, 0) == [each.interval for each in report.changes.values()]
+
+
+def test_outages_make_no_figure_worse_in_a_plot():
+    report = sted.ab(varied(), with_outage(), settings=LEXICAL)
+    assert labels(plots.changes(report))[:2] == ["agreement", "validity without outages"]
 
 
 @pytest.mark.slow

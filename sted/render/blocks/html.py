@@ -41,6 +41,8 @@ _TAGS = {
     "bad": "span.bad",
     "code": "code",
 }
+# Where a line may break, though there is no space.
+_IN_A_PATH, _IN_A_CALL = re.compile(r"(?<=.)(?=[/_])"), re.compile(r"(?<=\w\()(?=\w)")
 _ROWS_AT_FIRST, _MOST_ROWS = 10, 100  # of a table that text cuts short
 
 
@@ -156,15 +158,14 @@ class Writer:
     def _span(self, span: Span) -> Content:
         match span:
             case Styled():
-                return tag(_TAGS[span.style], span.text)
+                return tag(_TAGS[span.style], _wrapping(span.text, _IN_A_CALL))
             case Share() | Shift():
                 value, bounds = span.written()
                 return [tag("b", value), bounds and [" ", tag("small", f"({bounds})")]]
             case Break():
                 return tag("br")
             case FieldLink():
-                words = re.split(r"(?<=.)(?=[/_])", plain(span))  # where a path may wrap
-                return self._link(span, tag("code", [(word, tag("wbr")) for word in words]))
+                return self._link(span, tag("code", _wrapping(plain(span), _IN_A_PATH)))
             case PromptLink() | GroupLink():
                 return self._link(span, tag("bdi", plain(span)))
         return span
@@ -172,6 +173,11 @@ class Writer:
     def _link(self, link: Link, label: Html) -> Html:
         address = self.address(link)
         return tag("a", label, href=address) if address else label
+
+
+def _wrapping(text: str, places: re.Pattern[str]) -> Content:
+    first, *rest = places.split(text)
+    return [first, [(tag("wbr"), part) for part in rest]]
 
 
 def _bar(cell: Text) -> Html | None:
