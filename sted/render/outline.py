@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from sted.render.blocks import Block, Caution, Heading, Lines, Table, Text
 from sted.render.blocks.parts import printed
 
-_FIRST_SCREEN = (
-    12  # about as many lines of groups and warnings leave room for the next step below them
-)
+_FIRST_SCREEN = 12  # lines of groups and warnings that leave room for the next step below
 
 
 @dataclass(frozen=True, kw_only=True)

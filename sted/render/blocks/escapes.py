@@ -17,4 +17,6 @@ def visible(text: str) -> str:
 
 def inert(output: str) -> str:
     """Finished lines, with a character of any CI command spelled out. JSON keeps its value."""
+    if "::" not in output and "##" not in output:
+        return output
     return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", output)

@@ -91,7 +91,7 @@ def _figures(prompt: PromptData) -> dict[str, float | None]:
 
 def _move(before: float | None, after: float | None) -> Text:
     """The change comes first, so that the column sorts by it."""
-    both = [Break(), Styled(f"{phrases.percent(before)} → {phrases.percent(after)}", "aside")]
+    both: Text = [Break(), Styled(f"{phrases.percent(before)} → {phrases.percent(after)}", "aside")]
     if before is None or after is None:
         return ["n/a", both]
     if not (change := round(after - before, 9)):

@@ -173,13 +173,11 @@ def _group(name: str, view: View, writer: Writer) -> Html:
 
 def _parts(view: View, writer: Writer) -> Html:
     outline, inner = view.outline, writer.below()
+    advice = [*outline.next_steps, *outline.suggestions, *outline.options]
     parts: dict[str, tuple[str, Html]] = {
         "what": ("What is wrong", inner.blocks(outline.what)),
         "where": ("Where", join([inner.blocks(outline.where), heat_section(view.heat, inner)])),
-        "next": (
-            "What to do",
-            inner.blocks([*outline.next_steps, *outline.suggestions, *outline.options]),
-        ),
+        "next": ("What to do", inner.blocks(advice)),
     }
     return join(
         tag("section.part", writer.heading(title), content, data_part=part)

@@ -72,7 +72,7 @@ def prompts(group: GroupData, links: Links) -> list[Block]:
     ]
     if len(group["per_prompt"]) == 1:
         return [each for prompt in unsteady for each in _two_answers(prompt)]
-    worst = [
+    worst: list[Text] = [
         [links[each["prompt_id"]], f" ({percent(each['agreement'])})"]
         for each in unsteady[:_PROMPTS_IN_TEXT]
     ]
