@@ -63,6 +63,7 @@ DAMAGES = {
 REGRESSIONS = DAMAGES | {
     "cut short": lambda rows: [row for row in rows if number(row) < 3],
     "half silent": lambda rows: saying(rows, {}, lambda row: number(row) > 3),
+    "nearly one answer": lambda rows: saying(rows, ERROR, number),
 }
 few = settings(max_examples=4)
 
@@ -103,6 +104,25 @@ def test_references_can_show_that_one_answer_to_all_is_right(output):
     rows = saying(sound(8, 2, 0), output)
     assert gate("consistency", [row | {"expected": output} for row in rows]).exit_code == 0
     assert gate("consistency", [row | {"expected": [1]} for row in rows]).exit_code == 1
+
+
+def test_an_after_that_only_echoes_the_id_fails():
+    before = [
+        row | {"output": {"id": row["prompt_id"], "n": at}} for at, row in enumerate(sound(8, 2, 0))
+    ]
+    after = [row | {"output": row["output"] | {"n": None}} for row in before]
+    assert "half as many values" in gate("ab", before, after).stderr
+
+
+def test_an_agent_that_all_but_stops_acting_fails():
+    def log(acts):
+        return [
+            row | {"steps": ["get_order", *["refund"] * acts(row)], "output": [number(row)]}
+            for row in sound(12, 4, 0)
+        ]
+
+    result = gate("ab", log(bool), log(lambda row: not number(row)), flags=["--steps", "steps"])
+    assert (result.exit_code, "takes no action" in result.stderr) == (1, True)
 
 
 def test_an_after_that_is_rightly_empty_passes():

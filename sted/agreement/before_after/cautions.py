@@ -1,17 +1,14 @@
 """What keeps two sides from being compared fairly."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 
+from sted.agreement.before_after.lapses import Substance, lapses
 from sted.agreement.before_after.movement import FIGURES
-from sted.agreement.prompt_result import PromptResult
 from sted.agreement.report import ConsistencyReport
 from sted.notes import Gravity, Note, at_least
 from sted.render.phrases import count
 from sted.stats.changes import FEWEST_MOVES
 
-_SILENCED = 0.1  # of what before said; a large log makes any smaller fall significant
-_Z_OF_1_PERCENT = 2.326
 _NEEDS = {
     "agreement": "two runs",
     "actions": "two runs with steps",
@@ -25,15 +22,16 @@ def side_cautions(
     after: ConsistencyReport,
     unmatched: tuple[list[str], list[str]],
     compared: Collection[str],
+    substances: Sequence[Sequence[Substance | None]],
 ) -> Iterator[Note]:
     if len(unmatched[0]) > before.n_prompts:
         whole = count(before.n_prompts + len(unmatched[0]), "prompt")
         yield Note(f"after has only {before.n_prompts:,} of before's {whole}", Gravity.UNSOUND)
     if before.agent and before.agent.acted and after.agent and not after.agent.acted:
         yield Note("no run of after took an action, as those of before did", Gravity.UNSOUND)
-    sound_before = not at_least(Gravity.UNSOUND, before.warnings)
-    if sound_before and (silence := _silence(before.per_prompt, after.per_prompt)):
-        yield Note(silence, Gravity.UNSOUND)
+    if not at_least(Gravity.UNSOUND, before.warnings):
+        for lapse in lapses(before.per_prompt, after.per_prompt, substances):
+            yield Note(f"{lapse}, which flatters its agreement", Gravity.UNSOUND)
     yield from (Note(text, Gravity.CAUTION) for text in _limits(before, unmatched, compared))
     for note in dict.fromkeys(after.warnings + before.warnings):
         in_before, in_after = note in before.warnings, note in after.warnings
@@ -77,26 +75,3 @@ def _limits(
     for side, ids in zip(("before", "after"), unmatched, strict=True):
         if ids:
             yield f"no figure counts the {count(len(ids), 'prompt')} that only {side} has"
-
-
-def _silence(before: Sequence[PromptResult], after: Sequence[PromptResult]) -> str | None:
-    """Whether after is empty where before was not: Mantel and Haenszel's test, by prompt."""
-    said = says = excess = variance = 0.0
-    for old, new in zip(before, after, strict=True):
-        rightly = new.accuracy and new.accuracy >= (old.accuracy or 0)
-        if rightly or not (old.n_valid and new.n_valid):
-            continue
-        said += 1 - old.n_empty / old.n_valid
-        says += 1 - new.n_empty / new.n_valid
-        runs = old.n_valid + new.n_valid
-        empty = (old.n_empty + new.n_empty) / runs
-        excess += new.n_empty - new.n_valid * empty
-        variance += old.n_valid * new.n_valid * empty * (1 - empty) / (runs - 1)
-    wholly = not says and all(each.n_empty == each.n_valid for each in after)
-    beyond_chance = excess > _Z_OF_1_PERCENT * math.sqrt(variance)
-    if not said or says > (1 - _SILENCED) * said or not (wholly or beyond_chance):
-        return None
-    return (
-        f"after says nothing in {1 - says / said:.0%} of the cases where before said something, "
-        "and empty answers agree with each other"
-    )

@@ -97,6 +97,7 @@ def compare_sides(
     answers, actions = Crossings(), Crossings()
     differences: dict[str, tuple[Difference, ...]] = {}
     changed_fields: dict[str, tuple[str, ...]] = {}
+    substances = []
     score = functools.partial(cross_batch, job=job)
     for batch in map_in_order(score, work, workers=workers, executor=executor):
         used |= batch.used_patterns
@@ -106,6 +107,7 @@ def compare_sides(
             if crossed.differences and len(differences) < MOST_SHOWN:
                 differences[crossed.before.result.prompt_id] = crossed.differences
                 changed_fields[crossed.before.result.prompt_id] = crossed.fields
+            substances.append(crossed.substances)
             before.add(crossed.before)
             after.add(crossed.after)
         progress(f"scored {len(before.results):,} prompts")
@@ -125,7 +127,7 @@ def compare_sides(
     lost = untested(reports[0], reports[1], graded_alike)
     cautions = [
         *at_least(Gravity.CAUTION, notes),
-        *side_cautions(reports[0], reports[1], unmatched, changes),
+        *side_cautions(reports[0], reports[1], unmatched, changes, substances),
         *(
             Note(f"{figure_name(n)} is not tested: {why}", Gravity.CAUTION)
             for n, why in lost.items()

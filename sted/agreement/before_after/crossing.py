@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sted.agreement.agents.scoring import same_actions
+from sted.agreement.before_after.lapses import Substance, substance_of
 from sted.agreement.job import Job, PromptRuns, read_prompt
 from sted.agreement.pairs import Outcomes, all_pairs, panel
 from sted.agreement.scoring import Scored, score_prompts
@@ -32,6 +33,7 @@ class Crossed(NamedTuple):
     differences: tuple[Difference, ...]
     fields: tuple[str, ...]
     actions: tuple[np.ndarray, np.ndarray] | None
+    substances: tuple[Substance | None, ...]
 
 
 class CrossedBatch(NamedTuple):
@@ -56,6 +58,7 @@ def cross_batch(batch: Sequence[tuple[list[Run], list[Run]]], job: Job) -> Cross
             np.repeat([False, True], [len(panels[at]), len(panels[at + 1])]),
             *_between_typical(prompts[at : at + 2], scored[at : at + 2], outcomes),
             same_actions(prompts[at], prompts[at + 1], job, outcomes),
+            tuple(substance_of(prompts[side], scored[side].result) for side in (at, at + 1)),
         )
         for at in starts
     ]
