@@ -241,6 +241,8 @@ def test_options_keep_their_order_where_the_key_asks_for_one():
         (("item_ids", "new_item_ids"), ["C03", "D88"], True),
         (("from_accounts", "to_accounts"), ["C03", "D88"], True),
         (("item_names", "item_colours"), ["red", "blue"], False),
+        (("sources", "targets"), ["C03", "D88"], True),
+        (("tokens", "tags"), ["noun", "verb"], False),
         (("items", "prices"), [3, 4], False),
     ],
 )

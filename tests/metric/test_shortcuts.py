@@ -45,7 +45,7 @@ def test_rows_pair_as_well_as_when_every_value_is_read(left, right):
 
 @given(left=SPELLINGS, right=SPELLINGS)
 def test_a_row_scores_the_mean_of_its_fields(left, right):
-    with mock.patch("sted.metric.align.by_field._match_elsewhere", return_value=False):
+    with mock.patch("sted.metric.align.by_field._values_in", return_value=frozenset()):
         quick, slow = both_ways(left, right)
     assert quick.score == pytest.approx(slow.score)
 

@@ -1,5 +1,6 @@
 """Scoring every left item against every right one, while reading only the values that may match."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,6 +20,8 @@ def estimate_by_field(
     Records with the same keys score the mean of their fields, so each two values are read once.
     """
     shared = _values_in(lefts) & _values_in(rights)
+    # Whether the other side holds most of a node's values verbatim.
+    is_held = functools.cache(lambda node: 2 * len(node.values & shared) > len(node.values))
     scores: dict[Pair, float] = {}
     records: list[tuple[Pair, list[Pair]]] = []
     to_read: list[Pair] = []
@@ -26,7 +29,9 @@ def estimate_by_field(
     def visit(pair: Pair) -> None:
         left, right = pair
         scores[pair] = float(left is right)
-        if left is right or _match_elsewhere(left, right, shared):
+        if left is right or (
+            (is_held(left) or is_held(right)) and left.values.isdisjoint(right.values)
+        ):
             return
         if not (left.keys and left.keys == right.keys) or left.tool or right.tool:
             to_read.append(pair)
@@ -48,11 +53,3 @@ def estimate_by_field(
 
 def _values_in(nodes: Sequence[Node]) -> frozenset[Any]:
     return frozenset().union(*[node.values for node in nodes])
-
-
-def _match_elsewhere(left: Node, right: Node, shared: frozenset[Any]) -> bool:
-    """They have no value in common, and the other side holds most of one's values verbatim."""
-    one, other = left.values, right.values
-    return one.isdisjoint(other) and (
-        2 * len(one & shared) > len(one) or 2 * len(other & shared) > len(other)
-    )

@@ -12,10 +12,11 @@ from sted.metric.words import key_words
 _MOST_LISTS = 20
 # Words that tell the two ends of a mapping apart.
 _ROLES = frozenset(
-    "old new from to source target src dst destination before after original replacement "
-    "previous current start end input output left right key keys value values question questions "
-    "answer answers x y".split()
+    "old new from to source target src dst origin destination before after original replacement "
+    "previous current start end input output left right key value question answer x y".split()
 )
+# The items of these are usually described, one by one, by a list beside them.
+_DESCRIBED = frozenset("column header token".split())
 # Numbers that make up one value, and so belong to no list beside them.
 _ONE_VALUE = frozenset(
     "bbox box bounds center centre color colour coordinates coords dimensions embedding location "
@@ -94,13 +95,10 @@ def _bond(holder: Node, first: int, second: int) -> bool | None:
 def _bond_of_keys(one: tuple[str, ...], other: tuple[str, ...]) -> bool | None:
     if not (one and other):
         return None
-    if set(one) != set(other) and set(one) ^ set(other) <= _ROLES:
+    differing = {word.removesuffix("s") for word in set(one) ^ set(other)}
+    if differing and differing <= _ROLES:
         return True
     # `item_names` and `item_colours` describe the same things, and two lists of ids may.
-    if (
-        len(one) > 1
-        and len(other) > 1
-        and (one[:-1] == other[:-1] or one[-1] == other[-1] == "ids")
-    ):
-        return False
-    return None
+    alike = one[:-1] == other[:-1] or one[-1] == other[-1] == "ids"
+    may_be = (alike and min(len(one), len(other)) > 1) or not _DESCRIBED.isdisjoint(differing)
+    return False if may_be else None
