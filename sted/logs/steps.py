@@ -13,7 +13,8 @@ from sted.replies.messages import Call, Result
 from sted.replies.nested import dig, first, listed, members, word
 
 _ERROR_TEXT = re.compile(
-    r"\s*(?:error\b|[\w.]*(?:Error|Exception)[:(]|Traceback \(|An error occurred|<tool_use_error>)",
+    r"\s*(?:error(?![\w-])|failed(?: to |:)|tool (?:\w+ )?failed"
+    r"|[\w.]*(?:Error|Exception)[:(]|Traceback \(|An error occurred|<tool_use_error>)",
     re.IGNORECASE,
 )
 
@@ -81,7 +82,7 @@ class Steps:
         self.all[at] = replace(
             step,
             result=value if step.result in (ABSENT, None) else step.result,
-            failed=step.failed or result.failed or _is_error(value),
+            failed=step.failed or result.failed or is_error(value),
         )
 
 
@@ -89,7 +90,8 @@ def _arguments(call: Call) -> Any:
     return ABSENT if call.arguments is None else kept(decode_text(call.arguments))
 
 
-def _is_error(result: Any) -> bool:
+def is_error(result: Any) -> bool:
+    """Whether a tool's result, or the record of its call, says that it failed."""
     if isinstance(result, dict) and len(result) == 1:  # Gemini's results must be objects
         result = first(result, "result", "output", "content") or result
     if isinstance(result, str):
@@ -97,7 +99,8 @@ def _is_error(result: Any) -> bool:
     fields = members(result)
     return (
         bool(first(fields, "error", "isError", "is_error"))
-        or fields.get("status") == "error"
+        or fields.get("status") in ("error", "failed", "failure")
+        or (fields.keys() == {"errors"} and bool(fields["errors"]))
         or any(fields.get(key) is False for key in ("success", "ok"))
     )
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sted.errors import InvalidOutput
 from sted.logs.run import ABSENT, Trajectory
-from sted.logs.steps import Steps, kept
+from sted.logs.steps import Steps, is_error, kept
 from sted.logs.tables.cells import decode_text, is_blank
 from sted.replies.bodies import Reply, read_message, read_openai_responses
 from sted.replies.messages import (
@@ -23,7 +23,7 @@ from sted.replies.messages import (
     role_of,
     text_of,
 )
-from sted.replies.nested import dig, first, listed, word
+from sted.replies.nested import dig, first, listed, members, word
 from sted.replies.parsing import written_calls
 from sted.replies.unwrap import unwrap
 
@@ -40,6 +40,7 @@ Event = Reply | Result | Executed | str  # the text is what the user said
 _STATE_KEYS = frozenset(
     {"messages", "tools", "system", "model", "id", "usage", "structured_response"}
 )
+_ANSWERING_TOOLS = ("final_answer", "final_result")  # of smolagents and Pydantic AI
 _RESULT_KEYS = ("result", "output", "observation", "response")
 _CALL_KEYS = frozenset(
     {"name", "tool", "tool_name", "arguments", "args", "kwargs", "input", "tool_input"}
@@ -110,8 +111,11 @@ def asked_in(messages: Any, agent: bool = False) -> Any:
     return messages[: len(roles) - roles[::-1].index("user")]
 
 
-def trajectory_of(value: Any, tools: Any = None) -> Trajectory | None:
-    """The trajectory in a conversation, a list of calls or `{"steps", "answer"}`; else None."""
+def trajectory_of(value: Any, tools: Any = None, *, are_calls: bool = False) -> Trajectory | None:
+    """The trajectory in a conversation, a list of calls or `{"steps", "answer"}`; else None.
+
+    With `are_calls`, any record in a list that names a tool is a call, whatever else it holds.
+    """
     if isinstance(value, dict) and value.keys() == {"steps", "answer"}:
         steps = trajectory_of(value["steps"], tools) if isinstance(value["steps"], list) else None
         return steps and replace(steps, answer=value["answer"])
@@ -121,12 +125,12 @@ def trajectory_of(value: Any, tools: Any = None) -> Trajectory | None:
         return None
     events: list[Event] = []
     for call in (call for step in value for call in (step if isinstance(step, list) else [step])):
-        if not _is_call(call):
+        if not (_is_call(call) or (are_calls and isinstance(call_of(call).name, str))):
             return None
         events.append(Reply(calls=(call_of(call_in(call) or call),)))
-        if any(key in call for key in (*_RESULT_KEYS, "error")):
-            result = first(call, *_RESULT_KEYS, "error")
-            events.append(Result(value=result, failed=bool(call.get("error"))))
+        failed = is_error(call)
+        if failed or any(key in call for key in _RESULT_KEYS):
+            events.append(Result(value=first(call, *_RESULT_KEYS, "error"), failed=failed))
     return transcript_of(events, tools).trajectory
 
 
@@ -180,6 +184,9 @@ def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:
         elif turns:
             steps.heard.append(event)
             dialogue = True
+    if answer is ABSENT and steps.all and steps.all[-1].tool in _ANSWERING_TOOLS:
+        answer = steps.all.pop().arguments
+        answer = answer["answer"] if members(answer).keys() == {"answer"} else answer
     return Transcript(
         turns=turns,
         trajectory=Trajectory(steps=tuple(steps.all), answer=answer),

@@ -160,6 +160,11 @@ def test_parallel_results_find_their_calls_in_any_order():
         ('{"content": [], "isError": true}', True),
         ('{"error": null, "id": 1}', False),
         ("Errors found: 0", False),
+        ("Error-free import done", False),
+        ("Failed to refund: denied", True),
+        ("Tool execution failed: denied", True),
+        ('{"status": "failed"}', True),
+        ('{"errors": ["denied"]}', True),
     ],
 )
 def test_a_result_may_say_that_its_call_failed(result, failed):
@@ -186,7 +191,14 @@ def test_tools_that_the_provider_ran_are_steps_of_its_reply():
 
 def test_a_list_of_records_is_not_a_list_of_calls():
     assert trajectory_of([{"name": "f", "kwargs": {"n": 1}}]).steps[0].arguments == {"n": 1}
-    assert trajectory_of([{"id": 3, "name": "f", "arguments": {"n": 1}}]) is None
+    records = [{"id": 3, "name": "f", "arguments": {"n": 1}, "status": "error"}]
+    assert trajectory_of(records) is None
+    assert trajectory_of(records, are_calls=True).steps[0].failed
+
+
+def test_an_agent_may_answer_through_a_tool():
+    last = openai("assistant", call=("final_answer", {"answer": "Sorry"}))
+    assert trajectory_of([*conversation()[:-1], last], TOOLS) == WANTED
 
 
 @pytest.mark.parametrize(
