@@ -153,6 +153,7 @@ def test_what_a_run_took(columns, usage):
     assert read([{"prompt": "q", "output": 1} | columns])[0][0].usage == usage
 
 
+@pytest.mark.slow
 def test_real_agents_steps(shared):
     log = shared / "more-runs" / "finance_agents.jsonl.gz"
     runs, _ = read(log, output="decision", steps="tool_sequence")

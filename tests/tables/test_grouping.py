@@ -1,16 +1,23 @@
+import errno
+import io
 import random
 from dataclasses import dataclass
 from decimal import Decimal
 
 import pytest
 
-from sted.errors import InvalidOutput, Outage
+from sted.errors import InvalidOutput, Outage, StedError
 from sted.logs import grouping
 from sted.logs.grouping import group_runs
 from sted.logs.run import ABSENT, Run, Step, Trajectory, Usage
 from tests.logs.helpers import outcomes
 
 A, B = (("model", "a"),), (("model", "b"),)
+
+
+class Full(io.BytesIO):
+    def write(self, _):
+        raise OSError(errno.ENOSPC, "No space left")
 
 
 @pytest.fixture(params=["in memory", "on disk"], autouse=True)
@@ -69,6 +76,13 @@ def test_every_part_of_a_run_survives():
     runs = [Run(prompt_id="p", **parts), Run(prompt_id="p", failure=Outage("failed_call", "429"))]
     ((first, second),) = group_runs(runs)
     assert (first, type(second.failure)) == (runs[0], Outage)
+
+
+def test_a_full_disk_is_a_message(monkeypatch):
+    monkeypatch.setattr(grouping, "RUNS_IN_MEMORY", 1)
+    monkeypatch.setattr("tempfile.TemporaryFile", Full)
+    with pytest.raises(StedError, match=r"No space left.*TMPDIR"):
+        list(group_runs([Run(prompt_id="p")]))
 
 
 def test_no_runs_give_no_lists():

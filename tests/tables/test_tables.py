@@ -69,6 +69,7 @@ def test_every_way_of_saving_gives_the_same_runs(tmp_path, monkeypatch, name, wa
     assert_usual(read("-" if way == "stdin" else source)[0])
 
 
+@pytest.mark.slow
 def test_frames_parquet_and_rows(tmp_path):
     import duckdb
     import pandas
@@ -333,12 +334,14 @@ def test_the_shared_command_options(tmp_path):
         [],
         ["--by", "a, b", "--by", "c", "--format", "CSV"],
         ["--by", "", "--schema", schema],
+        ["--steps", "a", "--variant", "b", "--reply", "YAML", "--count-outages"],
     ):
         CliRunner().invoke(command, arguments, catch_exceptions=False)
     assert got == [
         (LogOptions(), Reading()),
         (LogOptions(by=("a", "b", "c"), format="csv"), Reading()),
         (LogOptions(by=()), Reading(schema={"type": "array"})),
+        (LogOptions(steps="a", variant="b"), Reading(reply="yaml", count_outages=True)),
     ]
     (tmp_path / "s.json").write_text("{")
     assert "s.json is not a usable" in str(
@@ -346,6 +349,7 @@ def test_the_shared_command_options(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "total", "groups", "invalid"),
     [

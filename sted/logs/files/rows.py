@@ -26,10 +26,17 @@ MAX_LINE = 500_000_000  # characters; a whole JSON document may be one line
 
 
 @dataclass(frozen=True)
-class Loaded:
-    """A source that has been read already."""
+class Named:
+    """A source whose rows have their places already."""
 
     name: str
+    rows: Iterable[Row]
+
+
+@dataclass(frozen=True)
+class Loaded(Named):
+    """One that is held in memory."""
+
     rows: list[Row]
 
     def head(self, count: int) -> list[dict[str, Any]]:
@@ -63,7 +70,7 @@ def source_name(source: Any) -> str:
     """What messages call a source."""
     if isinstance(source, str | os.PathLike):
         return "stdin" if source == "-" else str(source)
-    if isinstance(source, Loaded):
+    if isinstance(source, Named):
         return source.name
     return "frame" if is_frame(source) else "the mapping" if isinstance(source, Mapping) else "rows"
 
@@ -73,7 +80,7 @@ def rows_of(source: Any, format: str | None, bad: BadLines, notes: list[Note]) -
     values: Iterable[tuple[str, Any]]
     if isinstance(source, str | os.PathLike):
         values = _file_values(source, format, bad, notes)
-    elif isinstance(source, Loaded):
+    elif isinstance(source, Named):
         values = source.rows
     elif is_frame(source):
         values = frame_rows(source)

@@ -42,10 +42,11 @@ class Spill:
                 self.prompts[run.prompt_id] = run.prompt
             if run.expected is not ABSENT and run.prompt_id not in self.references.data:
                 self.references[run.prompt_id] = run.as_plain().expected
-        numbered = [(self._numbers[run.by][run.prompt_id], run) for run in batch]
-        numbered.sort(key=_number)
-        starts = range(0, len(numbered), _RUNS_PER_PAGE)
-        self._batches.append([self._put(numbered[at : at + _RUNS_PER_PAGE]) for at in starts])
+        numbers = [self._numbers[run.by][run.prompt_id] for run in batch]
+        runs = [batch[at] for at in sorted(range(len(batch)), key=numbers.__getitem__)]
+        numbers.sort()
+        pages = (slice(at, at + _RUNS_PER_PAGE) for at in range(0, len(runs), _RUNS_PER_PAGE))
+        self._batches.append([self._put(numbers[page], runs[page]) for page in pages])
 
     def lists(self) -> Iterator[list[Run]]:
         """The runs of each group and prompt, in order of first appearance."""
@@ -54,8 +55,7 @@ class Spill:
         for _, numbered in itertools.groupby(heapq.merge(*batches, key=_number), key=_number):
             yield list(map(_run, numbered))
 
-    def _put(self, page: list[tuple[int, Run]]) -> int:
-        numbers, runs = zip(*page, strict=True)
+    def _put(self, numbers: list[int], runs: list[Run]) -> int:
         try:
             return _write(self._file, (numbers, *zip(*map(_fields, runs), strict=True)))
         except (pickle.PicklingError, AttributeError, TypeError, RecursionError):

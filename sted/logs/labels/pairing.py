@@ -10,13 +10,13 @@ from typing import Any
 from sted.errors import InputError
 from sted.logs import labels
 from sted.logs.files import documents
-from sted.logs.files.rows import Loaded, source_name
-from sted.logs.formats.records import Context
+from sted.logs.files.rows import Loaded, Named, Row
+from sted.logs.formats.records import Context, rows_in
 from sted.logs.options import LogOptions
 from sted.logs.read import read_log, read_sources
 from sted.logs.run import ABSENT, Run
-from sted.logs.sources import open_sources
-from sted.logs.sources.source import Source
+from sted.logs.sources import Source, names_of, open_sources
+from sted.logs.tables.cells import decode_text
 from sted.logs.tables.columns import (
     HEAD,
     cell,
@@ -56,13 +56,9 @@ def read_joined(first: Any, second: Any, options: LogOptions, notes: list[Note])
     if documents.is_folder(second):
         return read_log(second, replace(options, references=first), notes=notes)
     if _are_documents(first, second, options):
-        name = Path(first).stem
         notes.append(Note(f"{first} and {second}: each is read as one document"))
-        output = {"id": name, "output": documents.read_document(Path(second))}
-        reference = {"id": name, "expected": documents.read_document(Path(first))}
-        given = LogOptions(references=Loaded(source_name(first), [(str(first), reference)]))
-        outputs = Loaded(source_name(second), [(str(second), as_suspect(output))])
-        return read_log(outputs, given, notes=[])
+        reference, output = _one_row(first, "expected"), _one_row(second, "output")
+        return read_log(output, LogOptions(references=reference), notes=[])
     if documents.is_folder(first):
         outputs = _as_log(labels.load(second, options, notes), set(), options, notes)
         return read_log(outputs, replace(options, references=first), notes=notes)
@@ -81,17 +77,21 @@ def _runs(given: Any, context: Context) -> Iterator[Run]:
     if has_ids or any(source.format != "table" for source in sources):
         return read_sources(sources, context)
     context = replace(context, options=replace(context.options, prompt="line"))
-    rows = [row for source in sources for row in source.rows()]
-    for where, row in rows:
-        row["line"] = where if len(sources) > 1 else f"line {where.rpartition(':')[2]}"
-    return read_sources([Source(Loaded(source_name(given), rows), context)], context)
+
+    def numbered() -> Iterator[Row]:
+        for where, row in rows_in(sources):
+            row["line"] = where if len(sources) > 1 else f"line {where.rpartition(':')[2]}"
+            yield where, row
+
+    return read_sources([Source(Named(names_of(sources), numbered()), context)], context)
 
 
 def _are_documents(first: Any, second: Any, options: LogOptions) -> bool:
     """Whether two files hold one reference and one output, and not rows or `{id: value}`."""
     paths = [Path(each) for each in (first, second) if isinstance(each, str | os.PathLike)]
     kinds = (".json", *documents.TEXT_SUFFIXES)
-    if options.prompt or [p.suffix in kinds and p.is_file() for p in paths] != [True, True]:
+    are_files = sum(path.suffix in kinds and path.is_file() for path in paths) == 2
+    if not are_files or options.prompt or options.output or options.expected:
         return False
     reference = documents.read_document(paths[0])
     if not isinstance(reference, dict) or not reference:
@@ -100,12 +100,17 @@ def _are_documents(first: Any, second: Any, options: LogOptions) -> bool:
     if not labels.is_keyed(file, options) or _is_by_id(reference):
         return False
     output = documents.read_document(paths[1])
-    if isinstance(output, str):  # a reply's text, unless it is JSON Lines or CSV
-        return not any(f'"{key}"' in output.partition("\n")[0] for key in ("id", "prompt_id"))
+    if isinstance(output, str):  # a reply's text, unless it is JSON Lines
+        return not isinstance(decode_text(output.partition("\n")[0]), dict)
     if not isinstance(output, dict):
         return False
     lists_runs = all(isinstance(runs, list) for runs in output.values())
     return not (output and lists_runs) or any(isinstance(each, list) for each in reference.values())
+
+
+def _one_row(path: Any, column: str) -> Loaded:
+    row = {"prompt_id": "the document", column: documents.read_document(Path(path))}
+    return Loaded(str(path), [(str(path), as_suspect(row))])
 
 
 def _is_by_id(value: dict[str, Any]) -> bool:
@@ -114,10 +119,8 @@ def _is_by_id(value: dict[str, Any]) -> bool:
         return True
     if not all(isinstance(each, dict) for each in value.values()):
         return False
-    return (
-        len(value) > 1
-        and 2 * len(column_names(value.values())) <= sum(map(len, value.values())) + 1
-    )
+    fields = len(column_names(value.values()))
+    return len(value) > 1 and 2 * fields <= sum(map(len, value.values())) + 1  # most come twice
 
 
 def _has(file: Loaded, role: str, given: str | None = None) -> bool:

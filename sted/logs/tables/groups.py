@@ -80,7 +80,9 @@ class Groups:
         for column in dict.fromkeys(surest + names):
             if column in self.sources:
                 continue
-            inner = {name for row in rows for name in self._within(column, row.get(column))}
+            held = (row.get(column) for row in rows)
+            held = (value for value in held if type(value) is dict or _is_holder(column))
+            inner = {name for value in held for name in self._within(column, value)}
             self.columns = {name: f"{column}.{name}" for name in inner} | self.columns
             if setting := self._setting_in(column):
                 self.columns[column if self.columns.get(setting) in self.sources else setting] = (

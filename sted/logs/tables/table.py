@@ -37,7 +37,7 @@ from sted.replies.nested import word
 from sted.replies.strict_json import Sound, Suspect
 
 _FILES_SAMPLED = 50
-_ROWS_UNWRAPPED = 100
+_ROWS_UNWRAPPED = 25
 _NO_STEPS = ("none", "null", "nan", "n/a", "-")
 _BETWEEN_STEPS = re.compile(r"->|=>|[,;|>→\s]")
 
@@ -108,6 +108,8 @@ class _Table:
         self._names = names
         self._asked_in = remembered(self._asked, layout.sources())
         self._output_in = cell_getter(layout.output)
+        self._last_text: str | None = None
+        self._last_outputs: list[Output] = []
         transcripts = layout.prompts.transcripts
         self._is_conversation = bool(transcripts and layout.output == (transcripts.column,))
         in_sheet = [self._reference(row) for row in sample if isinstance(row, Cells)]
@@ -132,8 +134,10 @@ class _Table:
         logged = self._output_in(row)
         failed = logged is None or logged is ABSENT or (type(logged) is str and not logged)
         prompt_id, prompt, by, variant = self._asked(row, failed) if failed else self._asked_in(row)
-        outputs = self._outputs(row, logged)
-        runs = []
+        if type(logged) is not str or logged != self._last_text:  # a steady model repeats itself
+            self._last_outputs = self._outputs(row, logged)
+            self._last_text = logged if type(logged) is str and not layout.agent else None
+        outputs, runs = self._last_outputs, []
         for output, failure, trajectory, usage, identity in outputs:
             if len(outputs) == 1:
                 usage = (layout.usage.found and layout.usage.of(row)) or usage
