@@ -8,10 +8,8 @@ from typing import NamedTuple
 import sted
 from experiments.labelled import SHIPPED, LabelledPair, load_pairs
 from sted.metric.decision import Decision, KeyQuestion, Question, Support, TextQuestion, settled
-from sted.metric.judging.edits import Edit, edit_of
 from sted.metric.judging.entailment import Evidence, gather_evidence
 from sted.metric.judging.keys import key_signs
-from sted.metric.judging.prose import signs_without_judge
 from sted.metric.judging.weighing import Signs
 from sted.models.embedders import load_embedder
 from sted.models.judge import load_judge
@@ -22,6 +20,7 @@ OUTSIDE = ("real_texts", "paws", "stsb")
 class Example(NamedTuple):
     """`group` is shared by the pairs of one triple or document, which are not independent."""
 
+    scale: str
     source: str
     group: str
     question: Question
@@ -49,22 +48,16 @@ def examples_by_scale(sets: Mapping[str, Sequence[LabelledPair]]) -> dict[str, l
         labelled = {question: (group, same) for question, group, same in _questions(pairs)}
         texts = [each for each in labelled if isinstance(each, TextQuestion)]
         keys = [q for q in labelled if isinstance(q, KeyQuestion) and q.support >= Support.PLAIN]
-        edits = {q: edit for q in texts if isinstance(edit := edit_of(q.left, q.right), Edit)}
         rows: list[tuple[str, Question, Signs]] = []
         for text, evidence in zip(texts, gather_evidence(texts, judge, embedder), strict=True):
             if isinstance(evidence, Evidence):
                 rows.append((evidence.scale, text, evidence.signs))
-        for key, signs in zip(keys, key_signs(keys, embedder, judge), strict=True):
+        for key, signs in zip(keys, key_signs(keys, judge), strict=True):
             if not isinstance(signs, Decision):
                 rows.append(("keys", key, signs))
-        unjudged = signs_without_judge(list(edits.values()), embedder)
-        for (text, edit), (name, signs) in zip(edits.items(), unjudged, strict=True):
-            rows.append(("words alone", text, edit.signs))
-            if name != "words alone":
-                rows.append((name, text, signs))
         for name, question, signs in rows:
             group, same = labelled[question]
-            found[name].append(Example(source, f"{source} {group}", question, same, signs))
+            found[name].append(Example(name, source, f"{source} {group}", question, same, signs))
     return dict(found)
 
 

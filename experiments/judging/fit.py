@@ -16,28 +16,45 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from experiments.judging.examples import Example, examples_by_scale, fitting_sets
-from sted.metric.decision import TextQuestion
 from sted.metric.judging.weighing import WEIGHTS_FILE, Scale
 
+# What each scale weighs. A sign stays only where `report --ablations` shows a gain.
+SIGNS = {
+    "prose": "entailment contradiction length distance shortening telling_edit opposites "
+    "added_name other_names traded".split(),
+    "slight additions": "entailment distance".split(),
+    "labels": "entailment contradiction length replaced_words shortening telling_edit hedge "
+    "other_names".split(),
+    "multilingual prose": "entailment claims opposites".split(),
+    "keys": "entailment entailment_of_words look_alike shared_word shortening opposites".split(),
+}
 # How much each set counts. Triples and real texts are what users' runs look like.
 _SHARES = {"triples_fit": 4.0, "real_texts": 1.5, "paws": 0.4, "stsb": 0.3}
 # A change that passes flatters the model, which is worse than a rewording that doesn't.
-_COST_OF_A_PASSED_CHANGE = 1.5
+# Keys with equal values are likelier renamed, and a plain word or two added is most often filler.
+_COST_OF_A_PASSED_CHANGE = {
+    "prose": 2.0,
+    "multilingual prose": 2.0,
+    "labels": 1.5,
+    "keys": 1.0,
+    "slight additions": 0.5,
+}
 # A sign can only speak against sameness, unless it is one of these.
-_FOR = ("entailment", "entailment_of_words", "shortening", "slight_addition")
-_EITHER_WAY = ("length", "claims", "multilingual", "added_word", "replaced_words")
+_FOR = ("entailment", "entailment_of_words", "shortening")
+_EITHER_WAY = ("length", "claims")
 _PENALTY = 0.3
 _FOLDS = 5
 _SURE_RIGHT = 0.97
+# The JSON pairs are too easy to set a bar by, and the crowd's labels too noisy.
+_SETS_FOR_BARS = ("triples_fit", "keys_fit", "real_texts")
 
 
 def fit_weights(examples: Sequence[Example], names: Sequence[str]) -> Scale:
     """A logistic regression in which both labels of each set weigh the same."""
     signs = np.array([[1.0, *(each.signs.get(name, 0) for name in names)] for each in examples])
     same = np.array([each.same for each in examples])
-    # Not for keys: their equal values already make a rename the likelier cause.
-    costly = [not e.same and isinstance(e.question, TextQuestion) for e in examples]
-    weights = importance(examples) * np.where(costly, _COST_OF_A_PASSED_CHANGE, 1)
+    cost = _COST_OF_A_PASSED_CHANGE[examples[0].scale]
+    weights = importance(examples) * np.where(same, 1, cost)
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         odds, penalised = signs @ coefficients, np.r_[0, coefficients[1:]]
@@ -72,16 +89,13 @@ def cross_validated(examples: Sequence[Example], names: Sequence[str]) -> np.nda
 
 
 def fit_scale(examples: Sequence[Example]) -> Scale:
-    names = sign_names(examples)
-    odds, weights = cross_validated(examples, names), importance(examples)
-    same = np.array([each.same for each in examples])
+    names = SIGNS[examples[0].scale]
+    hard = np.array([each.source in _SETS_FOR_BARS for each in examples])
+    odds = cross_validated(examples, names)[hard]
+    same = np.array([each.same for each in examples])[hard]
     return fit_weights(examples, names)._replace(
-        surely_changed=-_bar(-odds, ~same, weights), surely_same=_bar(odds, same, weights)
+        surely_changed=-_bar(-odds, ~same), surely_same=_bar(odds, same)
     )
-
-
-def sign_names(examples: Sequence[Example]) -> list[str]:
-    return sorted({name for each in examples for name in each.signs})
 
 
 def _bounds(name: str) -> tuple[float | None, float | None]:
@@ -90,11 +104,11 @@ def _bounds(name: str) -> tuple[float | None, float | None]:
     return (0, None) if name in _FOR else (None, 0)
 
 
-def _bar(odds: np.ndarray, right: np.ndarray, weights: np.ndarray) -> float:
+def _bar(odds: np.ndarray, right: np.ndarray) -> float:
     """The least log odds above which verdicts are right often enough to be called sure."""
     for bar in np.arange(1.0, 8.0, 0.05):
         above = odds >= bar
-        if not above.any() or np.average(right[above], weights=weights[above]) >= _SURE_RIGHT:
+        if not above.any() or right[above].mean() >= _SURE_RIGHT:
             break
     return round(float(bar), 2)
 

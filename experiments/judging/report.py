@@ -11,7 +11,7 @@ import numpy as np
 
 import sted
 from experiments.judging.examples import OUTSIDE, Example, examples_by_scale, fitting_sets, halves
-from experiments.judging.fit import cross_validated, importance, sign_names
+from experiments.judging.fit import SIGNS, cross_validated, importance
 from experiments.labelled import SHIPPED, LabelledPair, load_pairs, score_pairs
 from sted.cli.metric_options import metric_options
 from sted.metric.rules import RulesLike
@@ -42,10 +42,9 @@ def errors(examples: Sequence[Example], names: Sequence[str]) -> tuple[float, fl
 def _ablations(outside: Path) -> Iterator[str]:
     yield "| scale | signs | wrong | log loss |\n|---|---|---|---|"
     for scale, examples in sorted(examples_by_scale(fitting_sets(outside)).items()):
-        names = sign_names(examples)
+        names = SIGNS[scale]
         trials = {"all": names} | {f"no {n}": [m for m in names if m != n] for n in names}
-        if "entailment" in names:
-            trials["entailment alone"] = ["entailment"]
+        trials["entailment alone"] = ["entailment"]
         for title, kept in trials.items():
             wrong, loss = errors(examples, kept)
             yield f"| {scale} | {title} | {wrong:.3f} | {loss:.3f} |"

@@ -75,10 +75,6 @@ class Judge:
             0
         ]
 
-    def knows(self, text: str) -> bool:
-        """Whether each word of `text` is whole in the model's vocabulary, as common ones are."""
-        return self._hold("knows", [text], lambda each: all(map(self._is_whole, each.split())))[0]
-
     def finds_english(self, texts: Sequence[str]) -> list[bool]:
         """Whether each text seems to be English; only an English model can tell."""
         return self._hold(

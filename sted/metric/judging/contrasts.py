@@ -11,13 +11,19 @@ from sted.metric.words import stem
 
 # Each entry is one axis: words within a group agree, and its groups exclude each other.
 _AXES = """
-all every each entire whole both | most majority mainly mostly largely | many numerous
-    | some several certain partly partially | few handful minority | none
+all every each entire whole both alle todos todas tous toutes tutti tutte все
+    | most majority mainly mostly largely | many numerous
+    | some several certain partly partially einige algunos algunas certains alcuni alguns algumas
+    некоторые | few handful minority | none
 always constantly invariably | usually generally typically normally | often frequently
     | sometimes occasionally | rarely seldom | never
-must shall required mandatory obliged compulsory need have has
+must shall required mandatory obliged compulsory need
+    muss müssen debe deben deberá deberán doit doivent devez deve devono devem moet moeten
+    obligatorio obligatoire obbligatorio obrigatório должен должны обязаны 须
     | should ought advised recommended encouraged expected
     | may might can could allowed permitted optional able
+    darf dürfen kann können puede pueden podrá podrán peut peuvent pouvez può possono pode podem
+    mag mogen kunnen может могут 可
 will definitely certainly guaranteed known proves confirmed
     | probably likely should expected believed thought suggests
     | may might could possibly possible perhaps

@@ -1,8 +1,9 @@
 """What the words alone show about how two texts differ."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
@@ -16,12 +17,15 @@ from sted.metric.words import GRAMMAR, could_abbreviate, initials_length, stem
 
 _LABEL_WORDS = 3
 _SMALL_EDIT_WORDS = 2
+_NEIGHBOURS = 2
 _LONGEST_ABBREVIATION = 4
 _COORDINATORS = frozenset(["and", "or", "nor", "vs", "versus"])
 _MOST_PAIRS_TRIED = 10_000
+# The `[5]` that ends a sentence is neither a figure nor a part of the claim.
+_CITATION = re.compile(r"(?<=\S[.!?])(?:\[[\w ]{1,20}\])+|(?<=[a-z]{4})(?:\[\d\d?\])+(?=\.(?: |$))")
+_OTHER_SOURCES = Decision(0.4, "changed", "they cite other sources", sure=False, compatible=True)
 _TURNS = {
-    "traded_names": "two names or figures have traded places",
-    "traded_words": "two words have traded places",
+    "traded": "two parts have traded places",
     "other_names": "they give other names",
     "negation": "one text has a negation that the other lacks",
     "opposites": "they have words of opposite meaning",
@@ -49,6 +53,11 @@ class Edit(NamedTuple):
         return " ".join(token.raw for token in self.words.left_only + self.words.right_only)
 
     @property
+    def is_small(self) -> bool:
+        """The texts are the same but for a few words, so those words are the difference."""
+        return max(len(self.words.left_only), len(self.words.right_only)) <= _LABEL_WORDS
+
+    @property
     def turn(self) -> str | None:
         """What in the words turns the meaning, if anything does."""
         return next((reason for name, reason in _TURNS.items() if self.signs[name]), None)
@@ -57,7 +66,9 @@ class Edit(NamedTuple):
     def only_adds(self) -> bool:
         """One text has more words of its own, and none seems to replace or turn another."""
         fewer, more = sorted((len(self.left), len(self.right)))
-        return more > fewer and not self.turn and not (fewer and self.is_label)
+        if fewer and (self.is_label or more < fewer + _SMALL_EDIT_WORDS):
+            return False
+        return more > fewer and not self.turn
 
     @property
     def keeps_one_whole(self) -> bool:
@@ -68,16 +79,18 @@ class Edit(NamedTuple):
 
     @property
     def seems_to_conflict(self) -> bool:
-        """A field holds one label, and a sentence has one name in each place."""
-        fewer, more = sorted((len(self.left), len(self.right)))
-        replaces = fewer > 0 and more <= _LABEL_WORDS
-        return replaces or bool(self.signs["traded_names"] or self.signs["traded_words"])
+        """A field holds one label, and a sentence has one word in each place."""
+        turns = ("traded", "opposites", "negation")
+        return self.is_small and bool((self.left and self.right) or any(map(self.signs.get, turns)))
 
 
 def edit_of(left_text: str, right_text: str) -> Edit | Decision:
     """The edit between two normalized texts, or a decision where their words leave no doubt."""
-    left_text, right_text = without_shared_ends(left_text, right_text)
+    texts = without_shared_ends(left_text, right_text)
+    left_text, right_text = (_CITATION.sub("", text) for text in texts)
     words = wording(left_text, right_text)
+    if words.same_tokens and _CITATION.findall(texts[0]) != _CITATION.findall(texts[1]):
+        return _OTHER_SOURCES
     if words.same_tokens and _respelled(left_text, right_text):
         return reformatted("the same words, but for articles or a usual spelling")
     if words.unit_clash:
@@ -97,29 +110,45 @@ def _signs(words: Wording, left: list[Token], right: list[Token]) -> Signs:
     hedged = [not HEDGES.isdisjoint(side) for side in own]
     named = _names(words)
     names = [not named.isdisjoint(side) for side in (left, right)]
-    traded = set(_trades(words))
     fewer, more = sorted((len(left), len(right)))
+    is_small = more <= _SMALL_EDIT_WORDS
     signs: dict[str, float] = {
         "negation": negations[0] != negations[1],
         "hedge": hedged[0] != hedged[1],
-        "opposites": are_opposed(*own),
+        "opposites": _has_opposites(words),
         "added_name": names[0] != names[1],
         "other_names": all(names),
         "figure": any(map(_is_figure, left + right)),
-        "traded_names": True in traded,
-        "traded_words": False in traded,
+        "traded": is_small and _have_traded(words),
         "replaced_words": math.log1p(fewer),
-        "added_words": math.log1p(more - fewer),
-        "length": math.log1p(min(len(words.left), len(words.right), 100)),
     }
     # In a thorough rewording a telling word may have a counterpart anywhere. In a small edit it
     # is the whole of the difference, and just what the judge overlooks.
     narrows = signs["figure"] or signs["hedge"] or any(is_qualifier(t.text) for t in left + right)
     telling = signs["opposites"] or signs["other_names"] or (narrows and not fewer)
-    is_small = more <= _SMALL_EDIT_WORDS
     signs["telling_edit"] = (is_small and telling) or (signs["figure"] and not fewer)
-    signs["slight_addition"] = is_small and not (fewer or telling or any(names) or traded)
+    signs["slight_addition"] = (
+        is_small
+        and more
+        and not (fewer or telling or any(names) or signs["traded"] or signs["negation"])
+    )
     return {name: float(value) for name, value in signs.items()}
+
+
+def _has_opposites(words: Wording) -> bool:
+    """Words that exclude each other and speak of one thing, as a shared neighbour shows."""
+    sides = []
+    for tokens, own in ((words.left, words.left_only), (words.right, words.right_only)):
+        texts, wanted = ["", *(token.text for token in tokens), ""], {token.text for token in own}
+        beside = defaultdict(set)
+        for at, text in enumerate(texts):
+            if text in wanted:
+                for near in texts[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]:
+                    if near != text and near not in GRAMMAR:
+                        beside[stem(near)].add(text)
+        sides.append(beside)
+    left, right = sides
+    return any(are_opposed(left[near], right[near]) for near in left.keys() & right.keys())
 
 
 def _respelled(left: str, right: str) -> bool:
@@ -168,9 +197,11 @@ def _shortenings(own: list[Token], others: list[Token], their_own: list[Token]) 
     return found
 
 
-def _trades(words: Wording) -> Iterator[bool]:
-    """For each two parts that have taken each other's place, whether both are names or figures."""
-    (left, named), (right, _) = _parts(words.left), _parts(words.right)
+def _have_traded(words: Wording) -> bool:
+    """Whether two parts have taken each other's place, other than in a list or a passive."""
+    left, right = _parts(words.left), _parts(words.right)
+    if ("by" in left) != ("by" in right):
+        return False
     once = Counter(left) + Counter(right)
     here, there = ({part: at for at, part in enumerate(side)} for side in (left, right))
     movable = [p for p in here if p in there and once[p] == 2 and p and p not in GRAMMAR]
@@ -185,20 +216,18 @@ def _trades(words: Wording) -> Iterator[bool]:
             if other and here[other] > here[one] + 1 and there[other] < there[one]:
                 between = left[here[one] + 1 : here[other]]
                 listed = len(between) <= 2 and not _COORDINATORS.isdisjoint(between)
-                passive = ("by" in left) != ("by" in right)
-                if one in successors(other) and not listed and not passive:
-                    yield one in named or other in named
+                if one in successors(other) and not listed:
+                    return True
+    return False
 
 
-def _parts(tokens: list[Token]) -> tuple[list[str], set[str]]:
-    """The words, with each name as one part and an empty part at each end; and the names."""
-    parts, named = [""], set()
+def _parts(tokens: list[Token]) -> list[str]:
+    """The words, with each name as one part and an empty part at each end."""
+    parts = [""]
     for is_named, run in groupby(tokens, lambda t: t.kind != "word" or t.raw[0].isupper()):
         texts = [token.text for token in run]
-        if is_named:
-            named.add(" ".join(texts))
         parts += [" ".join(texts)] if is_named else texts
-    return [*parts, ""], named
+    return [*parts, ""]
 
 
 def _names(words: Wording) -> set[Token]:

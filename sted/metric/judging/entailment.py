@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sted.metric.decision import Decision, TextQuestion
-from sted.metric.judging.closeness import closeness_signs
+from sted.metric.judging.closeness import passage_cosines
 from sted.metric.judging.edits import Edit, edit_of
 from sted.metric.judging.hearing import Hearing, hear
 from sted.metric.judging.languages import UNREAD, by_language
@@ -13,7 +13,8 @@ from sted.models.embedders import Embedder
 from sted.models.judge import Judge
 
 _TOO_LONG = UNREAD._replace(reason="they differ in a passage that is too long for the judge")
-_SURE_ENTAILMENT = 0.8
+_SURE_ENTAILMENT = 0.9
+_QUOTED_CHARACTERS = 50
 
 
 class Evidence(NamedTuple):
@@ -40,12 +41,10 @@ def gather_evidence(
 
     def examine(cases: list[tuple[Edit, str]], by: Judge) -> list[Evidence | Decision]:
         edits = [edit for edit, _ in cases]
-        closeness = closeness_signs(edits, embedder) if by.english_only else [{}] * len(edits)
+        hearings, measured = hear(cases, by), passage_cosines(edits, embedder)
         return [
-            Evidence(edit, hearing, edit.signs | close | hearing.signs, _scale_of(edit, by))
-            if hearing
-            else _TOO_LONG
-            for edit, hearing, close in zip(edits, hear(cases, by), closeness, strict=True)
+            _evidence(edit, hearing, cosine, by) if hearing else _TOO_LONG
+            for edit, hearing, cosine in zip(edits, hearings, measured, strict=True)
         ]
 
     edits = [edit_of(question.left, question.right) for question in questions]
@@ -55,21 +54,31 @@ def gather_evidence(
     return [next(found) if isinstance(edit, Edit) else edit for edit in edits]
 
 
-def _scale_of(edit: Edit, judge: Judge) -> str:
+def _evidence(edit: Edit, hearing: Hearing, cosine: float, judge: Judge) -> Evidence:
     if not judge.english_only:
-        return "multilingual prose"
-    return "labels" if edit.is_label else "prose"
+        name = "multilingual prose"
+    elif edit.is_label:
+        name = "labels"
+    else:
+        name = "slight additions" if edit.signs["slight_addition"] else "prose"
+    return Evidence(edit, hearing, edit.signs | hearing.signs | {"distance": 1 - cosine}, name)
 
 
 def _conclude(evidence: Evidence) -> Decision:
     edit, hearing, signs, name = evidence
     odds = scale(name).log_odds(signs)
-    score, sure = similarity(odds, same=odds >= 0), scale(name).is_sure(odds)
+    score, sure = similarity(odds), scale(name).is_sure(odds)
     if odds >= 0:
+        # Whether an added word is filler or narrows the meaning depends on the field.
+        sure = sure and not (edit.is_small and edit.only_adds)
         return Decision(score, "reworded", "the same facts in other words", sure)
-    if hearing.of_both.contradiction >= 0.5:
+    if hearing.contradicts:
         return Decision(score, "changed", "the judge finds a contradiction", sure)
     if hearing.of_shorter.entailment >= _SURE_ENTAILMENT and edit.only_adds:
         return Decision(score, "detail", "one text says more than the other", sure)
-    reason = edit.turn or "the judge can't confirm the same facts"
+    reason = "the judge can't confirm the same facts"
+    if edit.is_small:
+        reason = edit.turn or reason
+    elif len(hearing.claims) > 2:
+        reason = f'the judge finds "{hearing.weakest[:_QUOTED_CHARACTERS]}…" in only one'
     return Decision(score, "changed", reason, sure, compatible=not edit.seems_to_conflict)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Generator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from sted.metric.judging.edits import Edit
@@ -13,33 +14,40 @@ from sted.models.judge import Judge
 # Past these chances no further answer would turn the verdict.
 _HOPELESS, _SURE_CONTRADICTION = 0.01, 0.9
 _LEAST_CHANCE = 1e-3
+_MOST_CLAIMS = 8  # few labelled pairs have more, so the weight says nothing beyond
+_USUAL_CHARACTERS = 50
 
 
 class Answer(NamedTuple):
-    """The judge's worst answers about some claims."""
+    """The judge's chances for a claim, or the worst over several."""
 
-    entailment: float = 1.0
-    contradiction: float = 0.0
-
-    def worse(self, other: "Answer") -> "Answer":
-        return Answer(
-            min(self.entailment, other.entailment), max(self.contradiction, other.contradiction)
-        )
+    entailment: float
+    contradiction: float
 
 
 class Hearing(NamedTuple):
-    """How far the text with more words of its own supports the other, and each the other."""
+    """How far the text with more words of its own supports the other, and each the other.
+
+    Attributes:
+        weakest: The passage that found the least support.
+        contradicts: A passage and its counterpart contradict each other, read either way.
+    """
 
     of_shorter: Answer
     of_both: Answer
-    n_claims: int
+    claims: list[Claim]
+    weakest: str
+    contradicts: bool
 
     @property
     def signs(self) -> Signs:
+        lengths = [len(claim.hypothesis) for claim in self.claims] or [_USUAL_CHARACTERS]
         return {
             "entailment": log_odds(self.of_both.entailment),
             "contradiction": log_odds(self.of_both.contradiction),
-            "claims": math.log(max(self.n_claims, 1)),
+            # The worst of many answers is worse by chance, and a long claim hides more.
+            "claims": math.log(min(len(lengths), _MOST_CLAIMS)),
+            "length": math.log(fmean(lengths) / _USUAL_CHARACTERS),
         }
 
 
@@ -53,8 +61,8 @@ def hear(cases: Sequence[tuple[Edit, str]], judge: Judge) -> list[Hearing | None
     Each round puts one claim of every open case to the judge, as one batch.
     """
     hearings: list[Hearing | None] = [None] * len(cases)
-    open_cases = {at: _question(*case, judge) for at, case in enumerate(cases)}
-    answers: dict[int, Answer | None] = dict.fromkeys(open_cases)
+    open_cases = [_question(*case, judge) for case in cases]
+    answers: dict[int, Answer | None] = dict.fromkeys(range(len(cases)))
     while answers:
         asked = {}
         for at, answer in answers.items():
@@ -87,15 +95,30 @@ def _question(edit: Edit, topic: str, judge: Judge) -> _Questioning:
         first, second = [Claim(one, other), *first], [Claim(other, one), *second]
 
     # A contradiction shows from either side, so only one side's claims need all be read.
-    of_shorter = Answer()
+    heard: dict[Claim, Answer] = {}
     for claim in first:
-        if of_shorter.contradiction < _SURE_CONTRADICTION:
-            of_shorter = of_shorter.worse((yield from _answer(claim)))
-    of_both = of_shorter
+        if _worst(heard).contradiction < _SURE_CONTRADICTION:
+            heard[claim] = yield from _answer(claim)
+    of_shorter = _worst(heard)
     for claim in second:
-        if of_both.entailment > _HOPELESS:
-            of_both = of_both.worse((yield from _answer(claim)))
-    return Hearing(of_shorter, of_both, len(first) + len(second))
+        if _worst(heard).entailment > _HOPELESS:
+            heard[claim] = yield from _answer(claim)
+
+    contradicts = _worst(heard).contradiction >= 0.5
+    if contradicts and not edit.is_small:
+        # The judge also finds contradictions in long passages that only tell of other things.
+        claim = max(heard, key=lambda each: heard[each].contradiction)
+        back = yield claim.hypothesis, claim.premise
+        contradicts = back.contradiction >= 0.5
+    weakest = min(heard, key=lambda each: heard[each].entailment).hypothesis if heard else ""
+    return Hearing(of_shorter, _worst(heard), first + second, weakest, contradicts)
+
+
+def _worst(heard: dict[Claim, Answer]) -> Answer:
+    return Answer(
+        min((answer.entailment for answer in heard.values()), default=1.0),
+        max((answer.contradiction for answer in heard.values()), default=0.0),
+    )
 
 
 def _answer(claim: Claim) -> Generator[tuple[str, str], Answer, Answer]:

@@ -96,7 +96,7 @@ def decide_keys(
         likely = guess_keys(questions, embedder)
         return [UNRELATED._replace(sure=guess is UNRELATED) for guess in likely]
     decisions = []
-    for question, signs in zip(questions, key_signs(questions, embedder, judge), strict=True):
+    for question, signs in zip(questions, key_signs(questions, judge), strict=True):
         if isinstance(signs, Decision):
             decisions.append(UNRELATED._replace(sure=False))
         else:
@@ -108,9 +108,7 @@ def decide_keys(
     return decisions
 
 
-def key_signs(
-    questions: Sequence[KeyQuestion], embedder: Embedder, judge: Judge
-) -> list[Signs | Decision]:
+def key_signs(questions: Sequence[KeyQuestion], judge: Judge) -> list[Signs | Decision]:
     """The evidence on each pair, or a decision where no judge can read it."""
 
     def examine(some: list[KeyQuestion], by: Judge) -> list[Signs]:
@@ -118,18 +116,10 @@ def key_signs(
         # A shared word makes any two keys look alike, so the others are judged alone too.
         cores = [_differing_words(left, right) for left, right, _ in some]
         probes = [(_PROBE.format(left), _PROBE.format(right)) for left, right in whole]
-        columns = {
-            "entailment": _both_ways(probes, by),
-            "entailment_of_words": _both_ways(cores, by),
-            "multilingual": [float(not by.english_only)] * len(some),
-        }
-        if by.english_only:
-            columns["distance"] = [1 - cosine for cosine in cosines(whole, embedder)]
-            columns["distance_of_words"] = [1 - cosine for cosine in cosines(cores, embedder)]
-            columns["unfamiliar"] = [float(not by.knows(" ".join(core))) for core in cores]
+        answers = zip(some, _both_ways(probes, by), _both_ways(cores, by), strict=True)
         return [
-            _word_signs(question) | {name: column[at] for name, column in columns.items()}
-            for at, question in enumerate(some)
+            _word_signs(question) | {"entailment": in_a_sentence, "entailment_of_words": alone}
+            for question, in_a_sentence, alone in answers
         ]
 
     texts = [f"{phrase(left)} {phrase(right)}" for left, right, _ in questions]
@@ -143,7 +133,6 @@ def _word_signs(question: KeyQuestion) -> Signs:
     shares = len(one) < len(_terms(left))
     signs = {
         # `name` may become `product_name`, but `price` is not `max_price`.
-        "added_word": adds and bool(one or other),
         "opposites": are_opposed(one, other)
         or (adds and any(map(is_qualifier, one + other)))
         or not one + other,

@@ -6,12 +6,9 @@ from collections.abc import Callable, Sequence
 
 from sted.errors import InputError
 from sted.metric.decision import CHANGED_CEILING, SAME_FLOOR, Decision, TextQuestion
-from sted.metric.judging.closeness import closeness_signs, cosines
+from sted.metric.judging.closeness import cosines, passage_cosines
 from sted.metric.judging.edits import Edit, edit_of
-from sted.metric.judging.weighing import Signs, scale, similarity
-from sted.metric.words import is_latin
 from sted.models.embedders import Embedder
-from sted.models.names import LEXICAL
 
 _ALIKE_COSINE = 0.8
 _DIGITS = re.compile(r"\d+")
@@ -35,24 +32,8 @@ def guess(questions: Sequence[TextQuestion], embedder: Embedder) -> list[Decisio
 def decide_without_judge(questions: Sequence[TextQuestion], embedder: Embedder) -> list[Decision]:
     """Only what needs no model is the same, so that this is never looser than the judge."""
     edits = [edit_of(question.left, question.right) for question in questions]
-    found = iter(signs_without_judge([e for e in edits if isinstance(e, Edit)], embedder))
-    return [_unjudged(edit, *next(found)) if isinstance(edit, Edit) else edit for edit in edits]
-
-
-def signs_without_judge(edits: Sequence[Edit], embedder: Embedder) -> list[tuple[str, Signs]]:
-    """Each edit's signs, with the name of the scale that weighs them."""
-    readable = [
-        embedder.name != LEXICAL
-        and embedder.reads(edit.unshared)
-        and (is_latin(edit.unshared) or not embedder.english_only)
-        for edit in edits
-    ]
-    read = [edit for edit, reads in zip(edits, readable, strict=True) if reads]
-    closeness = iter(closeness_signs(read, embedder))
-    return [
-        ("embedder alone", edit.signs | next(closeness)) if reads else ("words alone", edit.signs)
-        for edit, reads in zip(edits, readable, strict=True)
-    ]
+    measured = iter(passage_cosines([each for each in edits if isinstance(each, Edit)], embedder))
+    return [_unjudged(edit, next(measured)) if isinstance(edit, Edit) else edit for edit in edits]
 
 
 def decide_by_function(
@@ -66,15 +47,15 @@ def decide_by_function(
     ]
 
 
-def _unjudged(edit: Edit, name: str, signs: Signs) -> Decision:
-    odds = scale(name).log_odds(signs)
-    # Shifted, so that the likeliest rewordings still rank among themselves.
-    score, sure = similarity(odds - 4, same=False), odds <= scale(name).surely_changed
+def _unjudged(edit: Edit, cosine: float) -> Decision:
+    """Never sure: neither words nor cosine tell a rewording from a change often enough."""
+    score = 0.99 * CHANGED_CEILING * min(max(cosine, 0), 1)
     if edit.only_adds and edit.keeps_one_whole:
-        return Decision(score, "detail", "one text says more than the other", sure)
-    reason = edit.turn or "other words, and no judge to weigh them"
-    conflicts = edit.seems_to_conflict or signs["negation"] or signs["opposites"]
-    return Decision(score, "changed", reason, sure, compatible=not conflicts)
+        return Decision(score / 2, "detail", "one text says more than the other", sure=False)
+    if edit.is_small and edit.turn:
+        return Decision(score / 2, "changed", edit.turn, False, not edit.seems_to_conflict)
+    reason = "other words, and no judge to weigh them"
+    return Decision(score, "changed", reason, False, not edit.seems_to_conflict)
 
 
 def _by_answer(answer: float) -> Decision:

@@ -35,8 +35,8 @@ def scale(name: str) -> Scale:
     return Scale(**json.loads(WEIGHTS_FILE.read_bytes())[name])
 
 
-def similarity(log_odds: float, *, same: bool) -> float:
+def similarity(log_odds: float) -> float:
     """Rises with the evidence, within the range that the verdict allows."""
     # Halved, so that sure verdicts keep their order when rounded.
     chance = (1 + math.tanh(log_odds / 4)) / 2
-    return SAME_FLOOR + 0.099 * chance if same else 0.99 * CHANGED_CEILING * min(2 * chance, 1)
+    return SAME_FLOOR + 0.099 * chance if log_odds >= 0 else 0.99 * CHANGED_CEILING * 2 * chance
