@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sted.errors import InputError, Outage
+from sted.errors import InputError, InvalidOutput, Outage
 from sted.logs.run import ABSENT, Usage
 from tests.logs import samples
 from tests.logs.helpers import outcomes, read, sharing
@@ -67,7 +67,7 @@ def transcript(amount, opening="A refund, please", more=()):
 
 
 @pytest.mark.parametrize("spell", [list, json.dumps])
-@pytest.mark.parametrize("column", ["messages", "trajectory"])
+@pytest.mark.parametrize("column", ["messages", "trajectory", "history"])
 def test_a_transcript_is_a_whole_trajectory(spell, column):
     runs, _ = read([{column: spell(transcript(amount))} for amount in (10, 100, 0)])
     first, second, third = outcomes(runs)
@@ -84,9 +84,24 @@ def test_a_transcript_beside_an_output():
     )
 
 
-def test_an_agent_that_an_outage_stopped():
-    rows = [{"messages": transcript(10)[:end], "error": "HTTP 429"} for end in (3, 4)]
-    assert [type(run.failure) for run in read(rows)[0]] == [Outage, type(None)]
+@pytest.mark.parametrize(("error", "kind"), [("HTTP 429", Outage), ("max steps", InvalidOutput)])
+def test_an_agent_that_an_error_stopped(error, kind):
+    rows = [{"messages": transcript(10)[:end], "error": error} for end in (3, 4)]
+    assert [type(run.failure) for run in read(rows)[0]] == [kind, type(None)]
+
+
+@pytest.mark.parametrize(
+    ("column", "step", "flag"),
+    [
+        ("tool_calls", {"name": "pay", "arguments": {"n": 1}, "result": "Error: no"}, None),
+        ("intermediate_steps", [{"tool": "pay", "tool_input": {"n": 1}, "log": ""}, "Error"], None),
+        ("used", {"step": 1, "tool": "pay", "args": {"n": 1}, "status": "error"}, "used"),
+    ],
+)
+def test_calls_beside_an_output_keep_their_arguments(column, step, flag):
+    (run,), _ = read([{"prompt": "q", "output": "1", column: [step]}], steps=flag)
+    (step,) = run.trajectory.steps
+    assert (step.tool, step.arguments, step.failed) == ("pay", {"n": 1}, True)
 
 
 def test_only_a_user_who_speaks_again_may_open_in_other_words():

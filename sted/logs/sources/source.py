@@ -90,7 +90,7 @@ class Source:
             return Likeness.MAYBE if are_bare else Likeness.RUNS
         names = [name for name in self.columns if fold(name) not in ("name", "item")]
         has_columns = is_table(names, options)
-        if find_transcripts(records) or (
+        if (not has_columns and find_transcripts(records)) or (
             has_columns and (options.output or any(map(is_sure_output, names)))
         ):
             return Likeness.RUNS

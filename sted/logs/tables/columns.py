@@ -35,6 +35,8 @@ USUAL_NAMES = {
         "developer_message",
         "tools": "tools functions",
         "transcript": "messages transcript trajectory traj conversation",
+        "history": "contents conversations history chat_history dialogue",
+        "steps": "tool_calls steps intermediate_steps calls actions trajectory",
         "output": "output model_output llm_output output_text output_json actual_output response "
         "model_response llm_response response_text completion prediction predicted pred generation "
         "generated_text generated model_answer reply raw_output raw_response actual answer result "

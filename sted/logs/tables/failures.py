@@ -31,8 +31,10 @@ def recorded_failure(run: Run, error: Any, status: Any) -> InvalidOutput | None:
         return None
     if cells.is_blank(output) or (said and isinstance(output, dict | list) and not output):
         return failure
-    is_unfinished = run.trajectory is not None and run.trajectory.answer is ABSENT
-    return failure if is_unfinished and isinstance(failure, Outage) else None
+    if run.trajectory is None or run.trajectory.answer is not ABSENT:
+        return None
+    # A transcript that lacks its answer broke off; a bare list of calls never has one.
+    return failure if isinstance(failure, Outage) or (said and isinstance(output, dict)) else None
 
 
 def missing_output(row: dict[str, Any], path: Column) -> InvalidOutput:

@@ -25,6 +25,7 @@ from sted.logs.tables.columns import (
 from sted.logs.tables.groups import Groups
 from sted.logs.tables.marks import IdentityColumns, UsageColumns
 from sted.logs.tables.prompts import Prompts, Transcripts, find_prompts
+from sted.logs.tables.steps import find_steps
 from sted.logs.transcripts import is_agent, read_transcript
 from sted.replies.messages import role_of
 from sted.replies.nested import dig
@@ -97,6 +98,8 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
     optional = _usual_optional(rows, output) | given
     if transcripts and transcripts.agent and output != (transcripts.column,):
         optional.setdefault("steps", (transcripts.column,))
+    elif not transcripts and (steps := find_steps(rows, output)):
+        optional.setdefault("steps", steps)
 
     taken = {output, *given.values()}
     data = {
@@ -139,7 +142,10 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
 
 def find_transcripts(rows: Rows, output: Column | None = None) -> Transcripts | None:
     """The column whose conversations are the runs' own, and not only what the model was sent."""
-    for name in usual_columns(column_names(rows), "transcript"):
+    names = column_names(rows)
+    # Beside an output, a `history` holds the turns before it.
+    histories = [name for name in usual_columns(names, "history") if output in (None, (name,))]
+    for name in usual_columns(names, "transcript") + histories:
         held = [cells.structure_in(row.get(name)) for row in rows]
         read = [each for each in map(read_transcript, held) if each is not None]
         agent = any(each.is_agent for each in read)

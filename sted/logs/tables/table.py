@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +11,7 @@ from sted.logs.files.rows import Row
 from sted.logs.formats.records import Context
 from sted.logs.naming import Names
 from sted.logs.outputs import Output, read_output, refuse_wrapper
-from sted.logs.run import ABSENT, Group, Run, Step, Trajectory
+from sted.logs.run import ABSENT, Group, Run, Trajectory
 from sted.logs.sources import Source, names_of
 from sted.logs.tables import cells
 from sted.logs.tables.columns import (
@@ -30,16 +29,13 @@ from sted.logs.tables.conventions import Conventions, reference_in
 from sted.logs.tables.failures import missing_output, recorded_failure
 from sted.logs.tables.layout import find_layout
 from sted.logs.tables.listed_runs import each_run, refuse_record
-from sted.logs.transcripts import trajectory_of
+from sted.logs.tables.steps import steps_in
 from sted.notes import Note
 from sted.replies.bodies import stop_failure
-from sted.replies.nested import word
 from sted.replies.strict_json import Sound, Suspect
 
 _FILES_SAMPLED = 50
 _ROWS_UNWRAPPED = 25
-_NO_STEPS = ("none", "null", "nan", "n/a", "-")
-_BETWEEN_STEPS = re.compile(r"->|=>|[,;|>→\s]")
 
 
 def read_tables(sources: list[Source], context: Context) -> Iterator[Run]:
@@ -169,8 +165,7 @@ class _Table:
         return prompt_id, prompt, by, variant
 
     def _outputs(self, row: dict[str, Any], logged: Any) -> list[Output]:
-        layout = self.layout
-        tools = row.get(layout.prompts.tools[0]) if layout.prompts.tools else None
+        layout, tools = self.layout, self._tools(row)
         if layout.several and isinstance(listed := cells.structure_in(logged), list):
             read = functools.partial(
                 read_output, suspect=type(row) is Suspect, agent=layout.agent, tools=tools
@@ -184,6 +179,10 @@ class _Table:
             tools=tools,
         )
 
+    def _tools(self, row: dict[str, Any]) -> Any:
+        columns = self.layout.prompts.tools
+        return row.get(columns[0]) if columns else None
+
     def _add_optional(self, run: Run, row: dict[str, Any]) -> None:
         optional = self.layout.optional
         if "expected" in optional:
@@ -191,8 +190,9 @@ class _Table:
         if "reward" in optional:
             run.reward = cells.as_reward(cell(row, optional["reward"]))
         if "steps" in optional:
+            steps = steps_in(cell(row, optional["steps"]), self._tools(row))
             answer = ABSENT if cells.is_blank(run.output) else run.output
-            run.trajectory = Trajectory(steps=_steps(cell(row, optional["steps"])), answer=answer)
+            run.trajectory = Trajectory(steps=steps, answer=answer)
         if run.failure is None and ("error" in optional or "status" in optional):
             error, status = cell(row, optional.get("error")), cell(row, optional.get("status"))
             run.failure = recorded_failure(run, error, status)
@@ -204,19 +204,3 @@ class _Table:
         if value is None or (isinstance(row, Cells) and cells.is_blank(value)):
             return ABSENT
         return reference_in(row, value)
-
-
-def _steps(value: Any) -> tuple[Step, ...]:
-    """From tools' names, in a list or in one text; or from calls or a transcript."""
-    value = cells.structure_in(value)
-    if isinstance(value, str):
-        value = [] if value.strip().lower() in _NO_STEPS else _BETWEEN_STEPS.split(value)
-    if cells.is_blank(value):
-        return ()
-    if trajectory := trajectory_of(value):
-        return trajectory.steps
-    if isinstance(value, list | tuple):
-        names = [word(each, "name", "tool", "tool_name") or each for each in value]
-        if all(isinstance(name, str) for name in names):
-            return tuple([Step(tool=name) for name in names if name])
-    raise InputError("its steps are not tools' names, calls or a transcript")
