@@ -172,7 +172,7 @@ def suggest_from(
         notes.append(Note("a file can't hold the comparators that were given", Gravity.CAUTION))
     check = Check(n_runs=first.n_graded, n_wrong=first.n_wrong, n_wrong_after=last.n_wrong)
     return Suggestions(
-        suggestions=[*tried, *last.look_ups(), *last.causes.mends(first.labels(), set())],
+        suggestions=[*first.look_ups(), *tried, *last.causes.mends(first.labels(), set())],
         **means_of(before=first.agreement, after=last.agreement),
         groups=[
             Effect(by=dict(by), **means_of(before=before, after=last.groups[by]))

@@ -1,6 +1,7 @@
 """From the causes seen in a log's prompts to rules, and to what only the prompt can mend."""
 
 import dataclasses
+import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -16,8 +17,8 @@ from sted.stats.arrays import ROUNDING
 from sted.stats.intervals import Interval
 from sted.stats.tallies import Tally, mean_of, means_of
 
-MOST_RULES = 20
-_MOST_MENDS = 10
+_MOST_RULES = 20
+_MOST_MENDS = _MOST_SETS = 5
 _STEADY_KEY = 0.7
 _UNCHECKED = "it might pass a wrong answer; sted suggest checks that"
 
@@ -137,7 +138,8 @@ class CauseTotals:
         found = [each for each in self._supported() if each.rule]
         ignored = {each.path for each in found if each.kind == "id"}
         rules = [each for each in found if each.kind == "id" or each.path not in ignored]
-        rules = [*rules, *_closed_sets(labels)][:MOST_RULES]
+        sets = sorted(_closed_sets(labels), key=lambda each: -each.n_prompts)
+        rules = [*rules, *sets[:_MOST_SETS]][:_MOST_RULES]
         paths = [each.path for each in rules]  # a file has one line for each
         return sorted(rules, key=lambda each: paths.index(each.path))
 
@@ -158,13 +160,14 @@ class CauseTotals:
     def mends(self, labels: Iterable[LabelField], ruled: Set[Cause]) -> list[Suggestion]:
         """The ones that buy most first, given the causes that rules take away."""
         found = [each for each in self._supported() if not each.rule]
-        found.sort(key=lambda each: -each.n_prompts)
+        found.sort(key=lambda each: (each.kind != "cut_off", -each.n_prompts))
         mends, level = [], mean_of(self._without(ruled)) or 0.0
         for each in found[:_MOST_MENDS]:
             figures = means_of(agreement=self._without(ruled | {Cause(each.path, each.kind)}))
             rises = figures["agreement"] > level + ROUNDING
             mends.append(dataclasses.replace(each, **figures) if rises else each)
-        return [*sorted(mends, key=lambda each: -(each.agreement or 0)), *_enums(labels)]
+        mends.sort(key=lambda each: -(each.agreement or 0))
+        return [*mends, *itertools.islice(_enums(labels), _MOST_MENDS)]
 
     def _supported(self) -> Iterator[Suggestion]:
         def rank(cause: Cause) -> tuple[Any, ...]:
@@ -252,7 +255,7 @@ def _closed_sets(labels: Iterable[LabelField]) -> Iterator[Suggestion]:
                 rule={"enum": members},
                 evidence=(
                     f"{len(members)} labels recur and flip in {phrases.count(flipped, 'prompt')}; "
-                    "no two then pass for one, though only a schema's enum binds the model"
+                    "in a closed set, no two can pass for one"
                 ),
                 n_prompts=flipped,
             )
