@@ -238,6 +238,39 @@ def test_any_key_and_label_make_a_valid_file(tmp_path_factory, key, label):
     assert from_file.agreement == pytest.approx(found.after)
 
 
+LEAVES = st.sampled_from([None, True, 0, 7, 9, 0.501, 0.502, "", "glad", "Glad", "sad", "7"])
+KEYS = st.sampled_from(["id", "score", "run_id", "items", "a*", "", "2024"])
+VALUES = st.recursive(
+    LEAVES, lambda x: st.lists(x, max_size=3) | st.dictionaries(KEYS, x, max_size=3), max_leaves=6
+)
+RECORDS = st.dictionaries(KEYS, VALUES, min_size=1, max_size=3)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@given(st.lists(st.lists(RECORDS, min_size=2, max_size=3), min_size=1, max_size=3), st.data())
+def test_no_suggested_rule_makes_a_wrong_value_right(prompts, data):
+    rows = []
+    for p, bases in enumerate(prompts):
+        runs = [bases[0] | each for each in bases]
+        expected = data.draw(st.sampled_from(runs))
+        rows += [{"prompt_id": f"p{p}", "output": x, "expected": expected} for x in runs]
+    found = suggest(rows)
+    before, after = (sted.consistency(rows, rules, LEXICAL) for rules in (None, found.rules))
+    assert (before.agreement, after.agreement) == pytest.approx((found.before, found.after))
+    assert (after.recall or 0) <= (before.recall or 0) + 1e-9
+    assert before.voting[1] == pytest.approx(before.accuracy)
+    json.dumps([found.to_dict(), before.to_dict()], allow_nan=False)
+
+
+@pytest.mark.slow
+def test_a_prompt_with_too_many_runs_for_all_pairs():
+    rows = log_of(lambda p, r: {"run_id": fresh(p, r), "n": 20}, 1, 150, wording=lambda p, r: r % 2)
+    report = sted.consistency(rows, settings=LEXICAL, variant="wording")
+    assert report.per_prompt[0].sampled and report.rewordings.across == 0
+    assert [(x.path, x.agreement) for x in report.suggestions] == [("/run_id", pytest.approx(1))]
+
+
 def test_a_log_without_repeats_is_refused(cli):
     result = cli("suggest", log_of(noisy, runs=1))
     assert (result.exit_code, result.stdout) == (2, "")

@@ -2,18 +2,24 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sted.agreement.advice.usage import MEASURES
 from sted.agreement.report import ConsistencyReport
 from sted.notes import Gravity, at_least
 
+# Whether most of a group's runs say or do nothing, and the negated figure by which it is ranked.
+Rank = Callable[[ConsistencyReport], tuple[bool, float]]
 
-def with_beaten_by(reports: Sequence[ConsistencyReport]) -> list[ConsistencyReport]:
+
+def with_beaten_by(
+    reports: Sequence[ConsistencyReport],
+    rank: Rank = lambda x: (2 * x.n_empty > x.total_runs, -(x.agreement or 0)),
+) -> list[ConsistencyReport]:
     """The reports with `beaten_by` filled in, where the log says what runs take."""
     priced = [each for each in reports if each.usage and each.agreement is not None]
-    counts = {id(each): _counts(each) for each in priced}
-    rivals = list(filter(_can_win, priced))
+    counts = {id(each): _counts(each, -rank(each)[1]) for each in priced}
+    rivals = [each for each in priced if _can_win(each, says_little=rank(each)[0])]
 
     def winners(report: ConsistencyReport) -> list[ConsistencyReport]:
         own = counts.get(id(report))
@@ -26,18 +32,18 @@ def with_beaten_by(reports: Sequence[ConsistencyReport]) -> list[ConsistencyRepo
     ]
 
 
-def _counts(report: ConsistencyReport) -> dict[str, float]:
+def _counts(report: ConsistencyReport, agreement: float) -> dict[str, float]:
     """Signed so that more is better."""
-    actions = report.agent.actions if report.agent else None
-    merits = {"agreement": report.agreement, "actions": actions, "accuracy": report.accuracy}
     amounts = {name: getattr(report.usage, name) for name in MEASURES}
-    counts = {name: value for name, value in merits.items() if value is not None}
-    return counts | {name: -value for name, value in amounts.items() if value is not None}
+    counts = {name: -value for name, value in amounts.items() if value is not None}
+    if report.accuracy is not None:
+        counts["accuracy"] = report.accuracy
+    return counts | {"agreement": agreement}
 
 
-def _can_win(report: ConsistencyReport) -> bool:
+def _can_win(report: ConsistencyReport, *, says_little: bool) -> bool:
     """To say nothing is steady and cheap; only accuracy would show it."""
-    is_mute = 2 * report.n_empty > report.total_runs - report.n_outages and report.accuracy is None
+    is_mute = says_little and report.accuracy is None
     return not (is_mute or at_least(Gravity.UNSOUND, report.warnings))
 
 

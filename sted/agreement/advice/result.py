@@ -32,8 +32,8 @@ class Advice:
         coverage: How often an answer is right, by how many runs agree on it.
         labels: By path, the fields that hold labels from a closed set.
         usage: The tokens, time and cost of a run.
-        beaten_by: The `by` of each group that is better on one count and worse on none: agreement,
-            an agent's actions, accuracy, and what `usage` has.
+        beaten_by: The `by` of each group that is better on one count and worse on none: the figure
+            by which groups are ranked, accuracy, and what `usage` has.
         suggestions: Rules, then mends. Their figures are estimates; `sted.suggest` measures them.
     """
 

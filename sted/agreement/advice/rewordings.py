@@ -1,6 +1,7 @@
 """Does the wording of a prompt matter?"""
 
 import heapq
+import itertools
 import math
 import random
 from collections import Counter, defaultdict
@@ -142,7 +143,7 @@ def _by_kind(
     Runs that agree with the same runs are of one kind, so that prompts come to share layouts.
     """
     given = {tree for _, tree in runs}
-    trees = [tree for group in [*compared.groups, [None]] for tree in group if tree in given]
+    trees = [tree for tree in (*itertools.chain(*compared.groups), None) if tree in given]
     same = compared.outcomes.same_matrix(trees)
     firsts: dict[bytes, int] = {}
     kind_of = {tree: firsts.setdefault(same[at].tobytes(), at) for at, tree in enumerate(trees)}
@@ -244,6 +245,7 @@ def _wordings(standings: dict[str, Counter[Standing]]) -> list[Wording]:
 
 def _lag_p_value(standings: Counter[Standing]) -> float | None:
     """One-sided, over prompts: an odd wording that is another in each prompt is no finding."""
-    tested = [each for each in standings.elements() if each.others is not None]
-    change = paired_change([each.others for each in tested], [each.across for each in tested])
-    return change and (change.p_value / 2 if change.change < 0 else 1.0)
+    tested = [(x.others, x.across) for x in standings.elements() if x.others is not None]
+    if not tested or not (change := paired_change(*zip(*tested, strict=True))):
+        return None
+    return change.p_value / 2 if change.change < 0 else 1.0

@@ -149,6 +149,7 @@ def suggest_from(
 ) -> Suggestions:
     given = {each.text: dict(each.options) for each in job.rules.patterns if not each.declared}
     runs, job = surveyed(runs, job)
+    job.survey.too_steady = 0.0  # only figures are read, so no prompt needs its details
     signature, used = signature_of(job.settings, job.rules), set[str]()
     prompts = group_runs(announced(map(Run.as_plain, runs), progress), notes)
     with _kept(batches(prompts, len)) as again:

@@ -7,6 +7,8 @@ from typing import Literal
 from sted.render.blocks import Block, GroupLink, Section, Share, Table, Text
 from sted.render.data.consistency import GroupData
 from sted.render.names import group_names
+from sted.render.sections.finding import ranking_figure
+from sted.render.selections import figure_of
 
 Measure = Literal["tokens", "seconds", "cost"]
 
@@ -20,20 +22,19 @@ def cost(groups: Sequence[GroupData]) -> list[Block]:
         return []
     measures = [name for name in _MEASURES if any(each[name] is not None for each in usages)]
     graded = any(each["accuracy"] is not None for each in groups)
-    agents = any(each.get("agent") for each in groups)
+    figure = ranking_figure(groups)
     names = group_names(groups)[1]
     rows: list[list[Text]] = [
         [
             GroupLink(name),
-            Share(group["agreement"]),
-            *[Share(agent["actions"] if (agent := group.get("agent")) else None)] * agents,
+            Share(figure_of(group, figure)),
             *[Share(group["accuracy"])] * graded,
             *[_amount(group, measure) for measure in measures],
             _winners([x for rival, x in zip(groups, names, strict=True) if _beats(rival, group)]),
         ]
         for group, name in zip(groups, names, strict=True)
     ]
-    headers = ["group", ">agreement", *[">actions"] * agents, *[">accuracy"] * graded]
+    headers = ["group", f">{figure}", *[">accuracy"] * graded]
     headers += [*[f">{name} a run" for name in measures], "beaten on every count by"]
     hint = (
         "A group is beaten if another, on mostly the same prompts, is better on one count and "

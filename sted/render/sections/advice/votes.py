@@ -51,7 +51,7 @@ def voting(group: GroupData) -> list[Block]:
         tables.append(_by_k(group))
     if len(outputs := coverage["outputs"]) > 1 and any(any_right):
         lines.append(_rule_of_thumb("Answer", outputs))
-        rows = [[_agree(each), _covered(each), _right(each)] for each in outputs]
+        rows: list[list[Text]] = [[_agree(each), _covered(each), _right(each)] for each in outputs]
         tables.append(Table(["answer when at least", ">prompts", ">right"], rows, most=5))
     curves = [item for item in coverage["fields"].items() if _mistakes_spared(item[1]) > 0]
     if curves:
