@@ -6,6 +6,7 @@ from typing import Any
 from sted.logs.formats.registry import formats
 from sted.logs.formats.request_files import is_request_row
 from sted.logs.options import LogOptions
+from sted.logs.settings import setting_name
 from sted.logs.tables.cells import decode_text
 from sted.logs.tables.columns import usual_columns
 from sted.replies.nested import dig, listed
@@ -82,7 +83,8 @@ def _wrapped(row: dict[str, Any], options: LogOptions) -> list[Any] | None:
         plain = "output" in first or "response" in first or _has(first, options.output)
         if own_format(first, exchanges=True) or (plain if repeats else is_table(first, options)):
             shared = _columns(row, "model", "temperature", "prompt", "prompt_id", "expected")
-            shared += [name for name, value in row.items() if isinstance(value, dict)]
+            shared += _columns(row, "system", "tools", "setting")
+            shared += [name for name in row if isinstance(row[name], dict) or setting_name(name)]
             outer = {name: row[name] for name in shared}
             named = {name: row[name] for name in _columns(row, "id")} if repeats else {}
             return [_within(item, outer, named) for item in row[key]]

@@ -242,3 +242,11 @@ def test_runs_from_python_may_be_exceptions_or_an_sdks_objects():
     runs, _ = read({"q": [response, TimeoutError("slow"), InvalidOutput("refusal", "no")]})
     assert outcomes(runs) == [[1], "!failed_call", "!refusal"]
     assert runs[1].failure.reason == "the call failed: TimeoutError: slow"
+
+
+@pytest.mark.parametrize("setting", ["top_p", "system_prompt", "prompt_version"])
+def test_a_setting_given_once_for_a_files_rows_keeps_files_apart(tmp_path, setting):
+    for value in "12":
+        rows = [{"prompt": "q", "output": [n]} for n in (1, 2)]
+        document(tmp_path / f"{value}.json", {setting: value, "results": rows})
+    assert sharing(read(tmp_path)[0]) == [0, 0, 1, 1]
