@@ -154,7 +154,7 @@ def measure(
         totals.report(by, signature, [*no_repeats(totals.results), *unused])
         for by, totals in groups.items()
     ]
-    return ConsistencyReports(groups=with_beaten_by(_ranked(reports)), notes=notes)
+    return ConsistencyReports(groups=_ranked(reports), notes=notes)
 
 
 def announced(runs: Iterable[Run], progress: Progress) -> Iterator[Run]:
@@ -191,4 +191,4 @@ def _ranked(reports: list[ConsistencyReport]) -> list[ConsistencyReport]:
             figure = agent.route if agent.answer is None else agent.answer
         return 2 * idle > report.total_runs - report.n_outages, 1 if figure is None else -figure
 
-    return sorted(reports, key=rank)
+    return with_beaten_by(sorted(reports, key=rank), rank)
