@@ -141,7 +141,10 @@ def _of_agent(transcript: Transcript) -> Output:
         return Output(None)
     output = {"steps": steps_of(turns), "answer": None if answer is ABSENT else _answer(answer)}
     last = turns[-1]
-    return Output(output, last.failure, transcript.trajectory, usage_of(turns), last.response_id)
+    # All of them, since one call's id can recur in another run. A short id is only a counter.
+    ids = [call.id for turn in turns for call in turn.calls if call.id and len(call.id) >= 20]
+    identity = last.response_id or " ".join(ids) or None
+    return Output(output, last.failure, transcript.trajectory, usage_of(turns), identity)
 
 
 def _answer(said: Any) -> Any:
