@@ -136,8 +136,9 @@ CHANGED = {
         (r"\boxed{x < 5}", "5 < x"),
         (r"\boxed{9^{9^{9^{9}}}}", "9"),
         (r"\frac{1}{0}", "0"),
+        (r"\boxed{X}", r"\boxed{x}"),
     ],
-    "options": [("(C)", "B"), ("A, C", "A"), ("C) Lisbon", "B")],
+    "options": [("(C)", "B"), ("A, C", "A"), ("C) Lisbon", "B"), ("B, A, C, D", "A, B, C, D")],
     "sql": [
         (
             "SELECT a FROM t WHERE b = 1 AND c = 2 OR d",
@@ -161,6 +162,7 @@ CHANGED = {
         ("1. Step 10\n2. Step 20", "1. Step 20\n2. Step 10"),
         ("## Room 1\n- 3 beds\n## Room 2\n- 5 beds", "## Room 1\n- 5 beds\n## Room 2\n- 3 beds"),
         (TABLE.format(3, 4), TABLE.format(4, 3)),
+        (TABLE.format(3, "4 | 5"), TABLE.format(3, "4 | 6")),
     ],
 }
 
@@ -204,6 +206,7 @@ def test_a_mark_with_meaning_is_a_change_whatever_the_judge_says(left, right):
         ("Ship to US today", "Ship to us today"),
         ("ink: #fff\npaper: #000", "ink: #000\npaper: #fff"),
         ("all_cause", "all_causes"),
+        (r"It is not \boxed{3}", "3"),
         ("no fever reported", "no cough reported"),
         ("- Shut the door\n- Leave", "- Close the door\n- Leave"),
     ],

@@ -97,6 +97,8 @@ def _as_answers(left: str, right: str, keys: Keys, rule: Rule) -> Decision | Tex
         return None  # a path, or more LaTeX than a short answer has
     if one == other or maths.same_value(one, other, known_as_maths=True):
         return reformatted("the same answer, written another way")
+    if len(one) == 1 and one.lower() == other > "j":  # past the letters of options
+        return changed("another variable")
     return compare_choices(one, other, _words_of(keys)) or _texts(one, other, keys, rule)
 
 

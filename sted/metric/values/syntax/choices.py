@@ -18,6 +18,7 @@ _WITH_ITS_TEXT = re.compile(rf"(?i:{_LEAD})(?:\(([A-Ja-j])\)|([A-J])[.):]) (?P<t
 _ANOTHER_LETTER = re.compile(r"(?<!\w)\(?[A-J][.):]")
 _RUN_TOGETHER = re.compile(r"[A-J]{2,10}")
 _LONGEST = 300
+_ALL_OPTIONS = frozenset("ABCDEFGHIJ"[:count] for count in range(4, 11))
 _ANSWER_WORDS = frozenset("answer answers choice choices option options".split())
 _ORDER_WORDS = frozenset("order ordering rank ranking sequence path route steps".split())
 
@@ -41,6 +42,8 @@ def compare_choices(left: str, right: str, key_words: set[str]) -> Decision | No
     if arrange(one.letters) != arrange(other.letters):
         is_open = any(each.has_text or each.is_doubtful for each in (one, other))
         return None if is_open and len(left) > 1 and len(right) > 1 else changed("another option")
+    if one.letters != other.letters and "".join(sorted(one.letters)) in _ALL_OPTIONS:
+        return changed("all options in another order, which may be the answer")._replace(sure=False)
     if one.has_text and other.has_text:
         return None
     return reformatted("the same option, written another way")

@@ -26,6 +26,8 @@ def as_documents(left: str, right: str) -> tuple[Any, Any] | None:
         return one, other
     if not (_has_markup(left) and _has_markup(right)):
         return None
+    if _has_ragged_table(left) or _has_ragged_table(right):
+        return None
     first, second = _Outline(left), _Outline(right)
     # Plain lists of two lengths may cut the same facts in two ways, which is for the judge.
     is_rich = first.is_rich or second.is_rich
@@ -91,6 +93,18 @@ def _has_markup(text: str) -> bool:
         return True
     marker = _MARKER.match(text)
     return bool((marker and _TICK.match(text, marker.end())) or _TABLE_RULE.search(text))
+
+
+def _has_ragged_table(text: str) -> bool:
+    """Markdown drops the cells that lie beyond a table's header."""
+    width = None
+    for line in text.splitlines():
+        cells = line.strip().strip("|").count("|")
+        if _TABLE_RULE.match(line) or not line.strip():
+            width = cells if line.strip() else None
+        elif width is not None and cells > width:
+            return True
+    return False
 
 
 def _as_lines(text: str) -> str:

@@ -10,6 +10,7 @@ from sted.metric.memo import for_a_short_text
 _LONGEST = 300
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 _BOXED = re.compile(rf"\\(?:boxed|fbox)\s*{_GROUP}")
+_DENIED = re.compile(r"(?:\bnot|n't|\\neq?)\b(?: be| equal)?[ $\\(]{0,4}\\(?:boxed|fbox)")
 _LATEX = re.compile(r"\\(?:[a-z]{2,}|[(\[{%$])|\^\{|\{,\}|^\$[^$]+\$$|^\$\$.+\$\$$")
 _ARGUMENT = rf"\s*(?:{_GROUP}|(\w))"
 _FRACTION = re.compile(rf"\\[dtc]?frac{_ARGUMENT}{_ARGUMENT}")
@@ -57,7 +58,7 @@ _LARGEST_POWER = 64
 def boxed_answer(text: str) -> str | None:
     """What a worked solution puts in its box; None if it has none, or boxes that differ."""
     boxes = set(_BOXED.findall(text)) if "\\" in text else ()
-    return min(boxes).strip() if len(boxes) == 1 else None
+    return min(boxes).strip() if len(boxes) == 1 and not _DENIED.search(text) else None
 
 
 def is_latex(text: str) -> bool:
