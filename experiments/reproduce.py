@@ -13,7 +13,7 @@ from sted.errors import StedError
 RESULTS: dict[str, tuple[list[str], str | None]] = {
     "variations": (["experiment=variations"], None),
     "validity": (["experiment=validity"], None),
-    "ablations": (["experiment=ablations"], None),
+    "ablations": (["experiment=ablations", "size.documents=30"], None),
     "axioms": (["experiment=axioms"], None),
     "temperature": (["experiment=temperature"], None),
     "texts": (["experiment=validity", "dataset=texts"], "labelled"),

@@ -53,10 +53,12 @@ def tables_of(tasks: Iterable[Task], metrics: Mapping[str, Metric]) -> Tables:
                 group = {"metric": name, "task": task.name, **_name_of(report)}
                 groups.append(group | _counts(report))
                 notes += [(f"{task.name}, {group['model']}", each) for each in report.warnings]
-                for figure in FIGURES:
+                values = {figure: getattr(report, figure) for figure in FIGURES}
+                values |= {f"pass^{k}": chance for k, chance in report.pass_k.items()}
+                for figure, value in values.items():
                     low, high = report.intervals.get(figure, (None, None))
-                    found = {"value": getattr(report, figure), "low": low, "high": high}
-                    summary.append(group | {"figure": figure} | found)
+                    found = {"figure": figure, "value": value, "low": low, "high": high}
+                    summary.append(group | found)
         notes += [(task.name, each) for each in at_least(Gravity.CAUTION, task.notes)]
     order = ["metric", "task", "model", "temperature"]
     return {
