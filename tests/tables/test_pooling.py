@@ -13,6 +13,9 @@ DIFFERENCES = [
     ({"max_tokens": 10}, {}),
     ({"engine": "vllm", "model": "m"}, {"engine": "vllm", "model": "n"}),
     ({"engine": "vllm"}, {"engine": "tgi"}),
+    ({"gen_temperature": 0}, {"gen_temperature": 1}),
+    ({"response_format": {"type": "json_object"}}, {"response_format": None}),
+    ({"choices": ["a", "b"]}, {"choices": ["c", "d"]}),
     ({"prompt_version": "v1"}, {"prompt_version": "v2"}),
     ({"reasoning": {"effort": "low"}}, {"reasoning": {"effort": "high"}}),
     ({"reasoning.effort": "low"}, {"reasoning.effort": "high"}),
@@ -66,6 +69,7 @@ def test_a_later_file_with_another_setting_is_another_group(files, monkeypatch):
     [
         ({"seed": 1, "latency_s": 2}, {"seed": 2, "latency_s": 3}),
         ({"params": {"seed": 1, "top_p": 1}}, {"params": {"seed": 2, "top_p": 1.0}}),
+        ({"options": {"seed": 1}}, {"options": {"seed": 2}}),
         ({"thinking": "Let me see"}, {"thinking": "Well, no"}),
         ({"output": {"top_k": 1}}, {"output": {"top_k": 2}}),
         ({"system": "Be brief"}, {"prompt": None}),
@@ -100,5 +104,16 @@ def test_an_ids_prompts_keep_its_reference():
     assert [run.expected for run in read(rows, references={"p": 7})[0]] == [7, 7]
 
 
-def test_a_column_that_looks_like_an_experiments_arms_is_named():
-    assert "pooled across arm, which --by" in read([ROW | {"arm": arm} for arm in "aabb"])[1]
+@pytest.mark.parametrize("column", ["arm", "text", "expected"])
+def test_a_column_that_may_set_runs_apart_brings_a_warning(column):
+    for values, count in (("aabb", 1), ("aaab", 0), ("abcd", 0)):
+        notes = []
+        list(read_log([ROW | {column: value} for value in values], notes=notes))
+        assert [repr(column) in each for each in at_least(Gravity.CAUTION, notes)] == [True] * count
+
+
+def test_sidecars_with_different_settings_bring_a_warning(files):
+    for model in "ab":
+        rows = [{"prompt": "q", "output": model}] * 2
+        files({f"log/{model}/runs.jsonl": rows, f"log/{model}/config.json": {"model": model}})
+    assert "config.json give different settings" in read("log")[1]

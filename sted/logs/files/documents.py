@@ -10,6 +10,7 @@ from sted.errors import InputError
 from sted.logs.files.csv_rows import not_utf8
 from sted.logs.files.rows import Row
 from sted.logs.options import LogOptions
+from sted.logs.settings import settings_in
 from sted.logs.tables.columns import fold, is_sure_output
 from sted.notes import Gravity, Note
 from sted.replies.bodies import reader_for
@@ -102,7 +103,16 @@ def left_out(paths: Sequence[Path], kept: Collection[Path]) -> list[Note]:
         return []
     unexplained = [p for p in others if is_named_as_log(p) and not is_sidecar(p)]
     said = f"skipped files that hold no runs, such as {(unexplained or others)[0]}: {len(others):,}"
-    return [Note(said, Gravity.CAUTION if unexplained else Gravity.REMARK)]
+    notes = [Note(said, Gravity.CAUTION if unexplained else Gravity.REMARK)]
+    setups = {str(setup): path for path in others if (setup := _settings_of(path))}
+    if len(setups) > 1:
+        one, other, *_ = setups.values()
+        said = (
+            f"{one} and {other} give different settings, and are not read; "
+            "unless the runs record them too, they are pooled"
+        )
+        notes.append(Note(said, Gravity.CAUTION))
+    return notes
 
 
 def read_document(path: Path) -> Any:
@@ -148,6 +158,13 @@ def as_rows(
         row = members(document) | own if are_records else own | {"output": document}
         rows.append((str(path), as_suspect(row)))
     return rows
+
+
+def _settings_of(sidecar: Path) -> list[tuple[str, Any]]:
+    try:
+        return sorted(settings_in(sidecar.suffix == ".json" and read_document(sidecar)).items())
+    except InputError:
+        return []
 
 
 def _has_output(document: Any, fields: Collection[str]) -> bool:

@@ -43,6 +43,14 @@ def as_text(value: Any) -> str:
         raise InputError("a prompt or a setting is nested too deeply, or is not JSON") from None
 
 
+def spelled(value: Any) -> str:
+    """A text that tells any two cells apart, quickly and without ever raising."""
+    try:
+        return repr(value)
+    except (RecursionError, ValueError):
+        return ""
+
+
 def content_id(content: str, label: str | None = None) -> str:
     """A prompt's id from its content: the text itself if short, else its start and a hash."""
     if label in (None, content) and len(content) <= LONGEST_ID:

@@ -33,6 +33,7 @@ USUAL_NAMES = {
         "context": "context document passage article image image_url",
         "system": "system system_prompt system_message system_instruction instructions "
         "developer_message",
+        "beside": "choices options dataset benchmark",
         "tools": "tools functions",
         "transcript": "messages transcript trajectory traj conversation",
         "history": "contents conversations history chat_history dialogue",
@@ -47,7 +48,8 @@ USUAL_NAMES = {
         "reward": "reward",
         "model": "model model_name model_id llm engine deployment",
         "temperature": "temperature temp",
-        "setting": "prompt_version prompt_template template model_version checkpoint quantization",
+        "setting": "prompt_version prompt_template template model_version checkpoint quantization "
+        "provider effort response_format tool_choice",
         "error": "error error_message error_msg exception",
         "status": "status_code http_status http_code error_code status error_type",
         "stop_reason": "finish_reason stop_reason done_reason",

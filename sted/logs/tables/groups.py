@@ -148,7 +148,8 @@ def _split(column: Any) -> tuple[str, str | None]:
     *outer, last = str(column).split(".")
     usual = next((role for role in (*_ALWAYS, "system") if plays(last, role)), None)
     name = usual or setting_name(last) or setting_name("_".join([*outer[-1:], last]))
-    return holder, name or (last if plays(last, "setting") else None)
+    is_other = plays(last, "setting") or last.lower().endswith(("temperature", "_temp"))
+    return holder, name or (last if is_other else None)
 
 
 @functools.lru_cache(maxsize=1024)

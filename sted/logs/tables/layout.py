@@ -7,6 +7,7 @@ from typing import Any
 
 from sted.errors import InputError
 from sted.logs.options import LogOptions
+from sted.logs.settings import setting_name
 from sted.logs.tables import cells
 from sted.logs.tables.columns import (
     Column,
@@ -27,11 +28,11 @@ from sted.logs.tables.marks import IdentityColumns, UsageColumns
 from sted.logs.tables.prompts import Prompts, Transcripts, find_prompts
 from sted.logs.tables.steps import find_steps
 from sted.logs.transcripts import is_agent, read_transcript
+from sted.notes import Gravity, Note
 from sted.replies.messages import role_of
 from sted.replies.nested import dig
 
 _FOUND_BY_NAME = ("expected", "reward", "error", "status", "stop_reason")
-_MOST_ARMS = 8  # of an experiment, for a column to look like one that names them
 
 
 @dataclass(kw_only=True)
@@ -43,7 +44,7 @@ class Layout:
         literal: The output is a field of JSON that is held as text, so its texts are answers.
         agent: Some outputs are transcripts in which tools ran.
         optional: The column of each role that a table need not have.
-        arms: Columns that are not read, but look as if they name the arms of an experiment.
+        arms: Other columns that look as if they name an experiment's arms, or different inputs.
     """
 
     output: Column
@@ -71,9 +72,19 @@ class Layout:
         parts = {"prompt": self.prompts.describe(), "output": shown(self.output)}
         parts["by"] = " + ".join(self.groups.names())
         parts |= {role: shown(column) for role, column in self.optional.items()}
-        said = ", ".join(f"{role} = {names}" for role, names in parts.items() if names)
-        hint = f"; runs are pooled across {' and '.join(self.arms)}, which --by would keep apart"
-        return said + hint * bool(self.arms)
+        return ", ".join(f"{role} = {names}" for role, names in parts.items() if names)
+
+    def notes(self, name: str) -> list[Note]:
+        """What the choice may wrongly put together."""
+        return [
+            Note(
+                f"{name}: most prompts have several runs for each of several values of {arm!r}, "
+                "and they are pooled; if it is a setting add it to --by, and if it is the "
+                "model's input name it with --prompt",
+                Gravity.CAUTION,
+            )
+            for arm in self.arms
+        ]
 
 
 def find_layout(rows: Rows, options: LogOptions) -> Layout:
@@ -124,7 +135,11 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
         outputs = [run for each in outputs if isinstance(each, list) for run in each]
     used = {*groups.columns.values(), *(groups.given or ()), options.variant}
     unread = [name for name in names if name not in used and not is_usual_name(name)]
+    unread += [
+        column[0] for role, column in optional.items() if role == "expected" and len(column) == 1
+    ]
     lists = [(groups.of(row)[0], key) for row, key in zip(rows, keys, strict=True)]
+    is_guessed = options.by is None and not prompts.id_needs_text
     return Layout(
         output=output,
         several=several,
@@ -136,7 +151,7 @@ def find_layout(rows: Rows, options: LogOptions) -> Layout:
         groups=groups,
         usage=UsageColumns(rows),
         identity=IdentityColumns(rows, lists, [cell(row, output) for row in rows]),
-        arms=[name for name in unread if options.by is None and _names_arms(name, rows, lists)],
+        arms=[name for name in unread if is_guessed and _names_arms(name, rows, lists)],
     )
 
 
@@ -173,12 +188,20 @@ def _usual_optional(rows: Rows, output: Column) -> dict[str, Column]:
 
 
 def _names_arms(name: str, rows: Rows, lists: Sequence[Hashable]) -> bool:
-    """Whether most prompts were run several times under each of several of a column's words."""
+    """Whether most prompts were run several times under each of several of a column's values."""
     values = [row.get(name) for row in rows]
-    if fold(name) == "seed" or not all(isinstance(value, str) for value in values):
+    if _is_seed(name) or not all(isinstance(value, str | dict | list) for value in values):
         return False
-    if not 1 < len(set(values)) <= _MOST_ARMS:
-        return False
-    sizes = Counter(zip(lists, values, strict=True))
+    sizes = Counter(zip(lists, map(_unknown_part, values), strict=True))
     arms = Counter(key for (key, _), size in sizes.items() if size > 1)
     return 2 * sum(count > 1 for count in arms.values()) > len(set(lists))
+
+
+def _unknown_part(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [pair for pair in value.items() if not (_is_seed(pair[0]) or setting_name(pair[0]))]
+    return cells.spelled(value)
+
+
+def _is_seed(name: Any) -> bool:
+    return fold(name).endswith("seed")

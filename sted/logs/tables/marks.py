@@ -85,7 +85,9 @@ class IdentityColumns:
             first: dict[Hashable, str] = {}
             return all(
                 first.setdefault((prompt, str(value), str(cell(row, number))), said) == said
-                for row, prompt, said in zip(rows, prompts, map(_spelled, outputs), strict=True)
+                for row, prompt, said in zip(
+                    rows, prompts, map(cells.spelled, outputs), strict=True
+                )
                 if not cells.is_blank(value := cell(row, column))
             )
 
@@ -114,13 +116,6 @@ class IdentityColumns:
             return None
         text = cells.as_text(hint)
         return int(text) if _COUNT.fullmatch(text) else zlib.crc32(ascii(text).encode())
-
-
-def _spelled(output: Any) -> str:
-    try:
-        return repr(output)
-    except RecursionError:
-        return ""
 
 
 def _find(rows: Rows, role: str) -> list[Column]:

@@ -44,6 +44,7 @@ class Prompts:
 
     Attributes:
         texts: The columns that make up the prompt's text.
+        beside: Those that tell two prompts with one text apart, such as the choices offered.
         opens: The text is only a dialogue's opening, which may differ between runs.
         id: The column that names the prompt; None if the text alone does.
         id_needs_text: Most ids cover several prompts, as a document's does its questions.
@@ -61,6 +62,7 @@ class Prompts:
             self.texts += [transcripts.column] * (self.opens or not transcripts.dialogue)
         self.contexts = usual_columns(names, "context")
         self.systems = usual_columns(names, "system")
+        self.beside = usual_columns(names, "beside")
         self.tools = usual_columns(names, "tools")
         self.variant_column = variant
         self.id_needs_text = False
@@ -69,7 +71,7 @@ class Prompts:
     def use_id(self, column: Column | None) -> None:
         self.id, self._id_in = column, cell_getter(column)
         beside_id = self.texts or self.contexts or self.systems
-        self._has_more_inputs = bool(self.tools or (column and beside_id))
+        self._has_more_inputs = bool(self.tools or self.beside or (column and beside_id))
 
     def of(
         self, row: dict[str, Any], names: Names, within: Hashable, settings: Group | None
@@ -98,6 +100,9 @@ class Prompts:
             tools = self.tools and "".join([_spelled(row.get(each))[0] for each in self.tools])
             # The text, and all that goes with it, may stand on only one of a prompt's rows.
             unsaid = None if self.texts and not content else ""
+            if self.beside and unsaid is not None:
+                more = (row.get(each) for each in self.beside)
+                content = _joined(content, *(_spelled(v)[0] for v in more if type(v) is not dict))
             inputs = Inputs(content or None, system or unsaid, tools or unsaid, settings)
             name = names.of(name, within, inputs, text, self.opens)
         return name, whole or None
@@ -128,7 +133,8 @@ class Prompts:
         """The top-level columns that are read."""
         paths = [column[0] for column in (self.id, self.variant_column) if column]
         talk = [self.transcripts.column] if self.transcripts else []
-        return [*paths, *self.texts, *self.contexts, *self.systems, *self.tools, *talk]
+        inputs = self.texts + self.contexts + self.systems + self.beside + self.tools
+        return paths + inputs + talk
 
     def describe(self) -> str:
         texts = [*self.texts, *self.contexts, *self.systems]

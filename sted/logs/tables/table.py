@@ -79,7 +79,7 @@ def _read(sources: list[Source], names: Names, context: Context) -> Iterator[Run
         raise InputError(f"{name}: {error}") from None
     note = len(notes)
     notes.append(Note(f"{name}: {table.layout.describe()}"))
-    notes.extend(table.conventions.notes(name))
+    notes.extend(table.layout.notes(name) + table.conventions.notes(name))
     seen = set(column_names(sample))
     rows = itertools.chain(iter(head), rows)
     del head, sample
