@@ -1,7 +1,7 @@
 """Field accuracy against other people's verdicts: the figures of docs/accuracy.md.
 
-Run `python -m experiments.accuracy_checks DATA_FOLDER`. The folder holds `accuracy/` and `runs/`,
-which are not shipped; the docs name their sources.
+Run `python -m experiments.accuracy_checks DATA_FOLDER --lexical`. The folder holds `accuracy/` and
+`runs/`, which are not shipped; the docs name their sources.
 """
 
 import json
@@ -97,9 +97,10 @@ def _first(result: sted.EvalResult) -> str:
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(folder: Path) -> None:
+@click.option("--lexical", is_flag=True, help="Use no model.")
+def main(folder: Path, lexical: bool) -> None:
     """Check field accuracy on the data in FOLDER."""
-    settings = sted.Settings()
+    settings = sted.Settings.lexical() if lexical else sted.Settings()
     blocks = [*docubench(folder, settings)[1], *bfcl(folder, settings)[1]]
     for name in ("accuracy/docubench", "accuracy/nerre_materials", "runs/frameworks_ner"):
         found: Any = {"groups": groups(folder / f"{name}.jsonl", settings)}
