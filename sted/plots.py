@@ -168,7 +168,7 @@ def accuracy_by_field(report: Any, group: int | None = None) -> "Figure":
 def changes(report: Any) -> "Figure":
     """Each figure's change in an ab report, with its 95% interval and its verdict."""
     data = checked(_data(report, "ab"), ABData)
-    tested = deciding(data)
+    tested = deciding(data["changes"])
     moved = tested.values()
     shared, (before, after) = group_names([data["before"], data["after"]])
     sides = f"{cut(before, 36)} to {cut(after, 36)}" * (before != after)

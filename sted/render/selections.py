@@ -64,8 +64,11 @@ def _agent(group: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def weakest(groups: Sequence[AnyGroup], figure: str) -> int:
-    """The position of the group to look at first: the lowest that can be measured."""
-    levels = [math.inf if (x := figure_of(each, figure)) is None else x for each in groups]
+    """The position of the group to look at first: the lowest, or else the least accurate."""
+    levels = [
+        [math.inf if level is None else level for level in (figure_of(x, figure), x["accuracy"])]
+        for x in groups
+    ]
     return levels.index(min(levels))
 
 

@@ -171,6 +171,13 @@ def test_where_no_rule_would_help_the_next_step_is_the_largest_cause(other, step
     assert f"Next: {step}" in measured({"p": [{"total": 10}, {"total": 10}, other]}).summary()
 
 
+def test_a_rise_from_saying_nothing_is_not_put_down_to_chance():
+    before = {f"p{at}": [{"n": at}, {"n": at + 1}] for at in range(12)}
+    with pytest.warns(UserWarning):
+        text = sted.ab(before, {name: [{}, {}] for name in before}, settings=LEXICAL).summary()
+    assert "these runs can't be trusted" in text and "chance would explain" not in text
+
+
 def test_one_prompt_is_shown_as_a_diff():
     assert (
         "/n  changed: another number\n  - 1\n  + 2"

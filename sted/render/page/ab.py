@@ -40,7 +40,7 @@ def _listing(report: ABData) -> Listing:
     pairs = sorted(
         zip(before, after, strict=True), key=lambda x: ranks.get(x[0]["prompt_id"], len(ranks))
     )
-    keys = [key for key in _figures(before[0]) if key in deciding(report)]
+    keys = [key for key in _figures(before[0]) if key in deciding(report["changes"])]
 
     def row(at: int) -> Row:
         name = pairs[at][0]["prompt_id"]

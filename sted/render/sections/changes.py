@@ -1,6 +1,7 @@
 """Before against after: which figures changed, and in which fields and prompts."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from sted.render import phrases
 from sted.render.blocks import (
@@ -19,11 +20,14 @@ from sted.render.blocks import (
 from sted.render.data.ab import ABData, ChangeData, DriftData, MoveData, Verdict
 from sted.render.phrases import count, figure, percent
 from sted.render.sections.differences import difference_lines
+from sted.stats.intervals import ALPHA
 
+Change = TypeVar("Change")
 Links = Mapping[str, PromptLink]
 
 _ROWS_IN_TEXT, _MOST_NAMES = 4, 8
 _NAMES = {"f1": "F1", "own_validity": "validity without outages"}
+_UNSOUND = "Can't tell: the figures rose, but these runs can't be trusted; see the warnings."
 _UNSURE = "Can't tell: no figure changed by more than chance would explain."
 
 
@@ -32,12 +36,13 @@ def figure_name(key: str) -> str:
 
 
 def finding(report: ABData) -> list[Text]:
-    changes = deciding(report)
+    changes = deciding(report["changes"])
     parts = []
     for verdict in ("worse", "better"):
         if names := [figure_name(key) for key, x in changes.items() if x["verdict"] == verdict]:
             parts.append(f"{verdict} in {' and '.join(names)}")
-    sentences: list[Text] = [f"After is {', but '.join(parts)}." if parts else _UNSURE]
+    unsure = _UNSOUND if any(map(_is_withheld, changes.values())) else _UNSURE
+    sentences: list[Text] = [f"After is {', but '.join(parts)}." if parts else unsure]
     for what, drift in drifts(report).items():
         if drift["detected"]:
             sentences.append(
@@ -52,12 +57,14 @@ def finding(report: ABData) -> list[Text]:
     return sentences
 
 
-def deciding(report: ABData) -> dict[str, ChangeData]:
+def deciding(changes: Mapping[str, Change]) -> dict[str, Change]:
     """Outages move validity, so beside validity without them it decides nothing."""
-    changes = report["changes"]
-    return {
-        key: x for key, x in changes.items() if key != "validity" or "own_validity" not in changes
-    }
+    return {k: x for k, x in changes.items() if k != "validity" or "own_validity" not in changes}
+
+
+def _is_withheld(change: ChangeData) -> bool:
+    """It is beyond chance, but of runs that are too unsound to be called better."""
+    return change["verdict"] == "can't tell" and change["adjusted_p_value"] < ALPHA
 
 
 def drifts(report: ABData) -> dict[str, DriftData]:
@@ -75,7 +82,7 @@ def figures(report: ABData) -> list[Block]:
             figure(each["after"]),
             Shift(each["change"], each["interval"], reach),
             phrases.p_value(each["adjusted_p_value"]),
-            _verdict(each) if key in deciding(report) else "counts outages, so decides nothing",
+            _verdict(each) if key in deciding(changes) else "counts outages, so decides nothing",
         ]
         for key, each in changes.items()
     ]
@@ -91,9 +98,11 @@ def _verdict(change: ChangeData) -> Text:
     verdict: Verdict = change["verdict"]
     if verdict != "can't tell":
         return Styled(verdict, "good" if verdict == "better" else "bad")
+    if _is_withheld(change):
+        return f"{verdict}: see the warnings"
     if change["more_prompts"] is None:
         return f"{verdict}: no change seen"
-    if change["p_value"] < 0.05:
+    if change["p_value"] < ALPHA:
         return f"{verdict}: borderline, with several figures tested"
     return f"{verdict}: needs about {count(change['more_prompts'], 'more prompt')}"
 
@@ -200,7 +209,7 @@ def unpaired(report: ABData) -> list[Block]:
 def next_step(report: ABData) -> list[Block]:
     """Where to look if after is worse or has drifted; else what would settle it."""
     lines: list[Text] = []
-    changes = deciding(report)
+    changes = deciding(report["changes"])
     worse = {key for key, each in changes.items() if each["verdict"] == "worse"}
     blamed = {"differs": {"agreement"}, "mistakes": {"accuracy", "f1"}}
     for move in report["moved_fields"]:

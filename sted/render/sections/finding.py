@@ -107,9 +107,9 @@ def compared(groups: Sequence[GroupData], names: Sequence[str]) -> list[Text]:
         shares, "consistent", f"two runs of a prompt {_ALIKE[key]} {{}} of the time"
     )
     sentences: list[Text] = said or ["Agreement can't be measured, as no prompt has two runs."]
-    if key in ("answer", "route"):
+    if said and key in ("answer", "route"):
         sentences.append("Most runs take no action, so actions would flatter every group.")
-    if silent:
+    if said and silent:
         why = "most runs take no action" if key == "actions" else "most runs say nothing"
         some = listed(map(GroupLink, silent[:3]), "; ")
         more = f" and {len(silent) - 3} more" * (len(silent) > 3)
