@@ -29,7 +29,7 @@ def command(
     from sted.agreement.advice.suggest import suggest_from
     from sted.agreement.job import Job
     from sted.logs.read import read_log
-    from sted.render.sections.advice.rules import rules_file_blocks
+    from sted.render.sections.advice.rules_file import rules_file_blocks
 
     display.check(*logs)
     notes: list[Note] = []

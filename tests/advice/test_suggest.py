@@ -91,6 +91,16 @@ def test_each_kind_of_rule(key, value, rule):
         ("request_id", lambda p, r: fresh(p, r * (p == 0))),
         ("ranking", lambda p, r: turned([17, 4, 29 + p], r)),
         ("documents", lambda p, r: turned([1, 2, 3], r)),
+        ("event_time", lambda p, r: f"{9 + 2 * r}:{30 * (r % 2):02}"),
+        ("started_at", lambda p, r: f"202{r}-03-0{p + 1}T10:11:12"),
+        ("call_duration", lambda p, r: 15 * (r + 1) + 20 * p),
+        ("id", lambda p, r: 100 + r),
+        ("message_id", lambda p, r: f"m{p}{r}"),
+        ("interest_rate", lambda p, r: (4.11, 4.125, 4.15, 4.112)[r]),
+        ("latitude", lambda p, r: (48.856, 48.861, 48.902, 48.888)[r]),
+        ("ratio", lambda p, r: (4.11, 4.125, 4.15, 4.12)[r]),
+        ("date_parts", lambda p, r: [*turned([3, 12], r), 2020 + p]),
+        ("birthday", lambda p, r: [*turned([3, 12], r), 2020 + p]),
         ("where", lambda p, r: turned([48.85, 2.35 + p], r)),
     ],
 )
@@ -108,6 +118,14 @@ def test_an_id_is_kept_if_it_is_all_there_is_or_comes_from_the_prompt():
     assert not suggest(asked).rules
 
 
+def test_an_id_among_a_calls_arguments_is_a_choice():
+    def calls(p, r):
+        arguments = {"message_id": fresh(p, r), "idempotency_key": fresh(r, p), "folder": 20 + p}
+        return [{"name": "delete_message", "arguments": arguments}]
+
+    assert list(suggest(log_of(calls)).rules) == ["/delete_message/arguments/idempotency_key"]
+
+
 def test_lists_whose_positions_belong_together_keep_their_order():
     rows = log_of(lambda p, r: {"item_ids": turned([11, 20 + p], r), "quantities": [1, 5]})
     assert not suggest(rows).rules
@@ -118,13 +136,16 @@ def test_null_against_absent():
     assert suggest(rows).rules == {"/fax": {"null_as_missing": True}}
 
 
-@pytest.mark.slow
-def test_free_text_that_only_adds_detail():
-    short = "The parcel arrived at the depot on Monday."
-    texts = short, f"{short} The driver then signed for it and left."
-    found = sted.suggest(beside("summary", lambda p, r: texts[r % 2]))
+def test_detail_is_allowed_in_free_text_but_not_in_a_decision():
+    def text(p, r):
+        return f"Refund order {p} in full." + " Then close the account for good." * (r % 2)
+
+    found = suggest(beside("summary", text))
     assert found.rules == {"/summary": {"allow_detail": True}}
     assert found.before < found.after == 1
+    for rows in (beside("decision", text), log_of(lambda p, r: {"summary": text(p, r)})):
+        (found,) = suggest(rows).suggestions
+        assert found.kind == "detail" and found.withheld
 
 
 def test_tools_that_only_read():

@@ -3,15 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
+from itertools import chain
 from typing import NamedTuple
 
 from sted.agreement.advice.compared import Compared, Spot, overlap
-from sted.agreement.advice.signs import Kind, Sign, is_prose, signs_at
+from sted.agreement.advice.signs import Kind, Sign, sign_of_detail, signs_at
 from sted.agreement.pairs import Outcome
 from sted.metric.decision import Decision
 from sted.metric.differences import differing_fields
 
-_OF_A_VALUE: tuple[Kind, ...] = ("id", "possible_id", "jitter", "relative_jitter")
+_OF_A_VALUE: tuple[Kind, ...] = ("id", "jitter", "relative_jitter")
 _MENDED: tuple[Kind, ...] = ("optional_key", "type_flip")
 _BY_DECISION: dict[str | None, tuple[Kind, ...]] = {
     "missing": ("null_or_absent", "optional_key"),
@@ -78,7 +79,7 @@ def causes_of(compared: Compared, spots: Iterable[Spot]) -> Causes | None:
     signs: dict[Cause, Sign] = {}
     for path, some in varied.items():
         signs |= _signs(path, some, compared)
-    prose = {path for path, some in varied.items() if any(map(is_prose, some))}
+    prose = {spot.path: sign for spot in chain(*varied.values()) if (sign := sign_of_detail(spot))}
     gains, confusing = _gains(compared, signs, prose) if signs or prose else ({}, set())
     n_uncut = sum([not error or error.kind != "cut_off" for error in prompt.errors])
     if n_uncut < n_runs:
@@ -101,7 +102,8 @@ def _signs(path: str, spots: list[Spot], compared: Compared) -> dict[Cause, Sign
             found[Cause(path, sign.kind, sign.name)].append(sign)
     return {
         cause: max(signs, key=lambda sign: sign.amount or 0)._replace(
-            explains=sum([sign.explains for sign in signs]) == len(spots)
+            explains=sum([sign.explains for sign in signs]) == len(spots),
+            doubtful=any(sign.doubtful for sign in signs),
         )
         for cause, signs in found.items()
         # What already counts as the same needs no rule to let it pass.
@@ -111,7 +113,7 @@ def _signs(path: str, spots: list[Spot], compared: Compared) -> dict[Cause, Sign
 
 
 def _gains(
-    compared: Compared, signs: dict[Cause, Sign], prose: set[str]
+    compared: Compared, signs: dict[Cause, Sign], prose: dict[str, Sign]
 ) -> tuple[dict[frozenset[Cause], float], set[Cause]]:
     """The pairs that differ only for known causes, by those causes. Adds the signs of detail."""
     known = {f"{cause.path}/*" if cause.kind == "number_set" else cause.path for cause in signs}
@@ -120,12 +122,12 @@ def _gains(
     for weight, pair in compared.pairs:
         if not (pair.match and pair.fields):
             continue
-        if not pair.fields <= known and prose.isdisjoint(pair.fields - pair.conflicts):
+        if not pair.fields <= known and prose.keys().isdisjoint(pair.fields - pair.conflicts):
             continue
         found = [each for each in differing_fields(pair.match) if each[1].matters]
         for path, decision in found:
             if decision.kind == "detail" and path in prose:
-                signs[Cause(path, "detail")] = Sign("detail")
+                signs[Cause(path, "detail")] = prose[path]
         causes = [_cause(path, decision, signs) for path, decision in found]
         some = frozenset(filter(None, causes))
         # Mends are weighed one at a time.

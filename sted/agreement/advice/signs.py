@@ -1,11 +1,11 @@
 """What the values at one spot show about why runs differ there.
 
 Values alone can't tell a minted id from an invented one, or noise from a miscounted sum. So a sign
-that would let a difference pass also needs a key that says what the value is.
+that would let a difference pass also needs a key that says what the value is, or it is doubtful.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
@@ -17,7 +17,6 @@ from sted.metric.words import key_words
 
 Kind = Literal[
     "id",  # a rule meets these
-    "possible_id",
     "jitter",
     "relative_jitter",
     "number_set",
@@ -33,27 +32,34 @@ Kind = Literal[
 ]
 
 _IDS = frozenset("id uuid guid uid nonce key token fingerprint".split())
-_OF_THE_CALL = frozenset(
-    "request req response resp trace span run call message msg session correlation event job "
-    "completion generation execution invocation idempotency processing inference unique".split()
+# Words for the call to the model itself; the second set may also name what the answer is about.
+_CALL = frozenset(
+    "request req response resp trace span run correlation completion chatcmpl generation "
+    "execution invocation idempotency processing inference".split()
 )
-_MADE = frozenset(
-    "timestamp ts now created generated updated modified processed completed finished started "
-    "logged retrieved extracted analyzed analysed".split()
+_CALL_OR_DATA = frozenset("call session message msg event job unique".split())
+_MADE = frozenset("timestamp ts now created generated updated processed logged".split())
+_MADE_OR_DATA = frozenset(
+    "modified completed finished started retrieved extracted analyzed analysed".split()
 )
 _TIMERS = frozenset("latency elapsed took".split())
 _OF_TIME = frozenset("at on time date utc iso unix epoch duration ms s sec seconds".split())
+_OF_A_CLOCK = _CALL | _CALL_OR_DATA | _MADE | _MADE_OR_DATA | _OF_TIME
+_DECISIONS = frozenset(
+    "decision action verdict answer recommendation resolution diagnosis instruction instructions "
+    "command outcome".split()
+)
 _ESTIMATES = frozenset(
     "confidence conf score probability prob likelihood certainty similarity relevance".split()
 )
 _AMOUNTS = frozenset(
     "total subtotal sum amount price cost balance tax fee salary revenue payment refund due "
-    "quantity qty count dose dosage".split()
+    "quantity qty count dose dosage rate latitude longitude lat lon lng".split()
 )
 _ORDERS = frozenset(
     "order ordered ordering rank ranks ranked ranking sorted sequence path route steps top "
     "priority permutation schedule series history coordinates coords point position range shape "
-    "size dimensions box bbox rgb color colour vector version".split()
+    "size dimensions box bbox rgb color colour vector version parts components digits".split()
 )
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _OPAQUE = re.compile(
@@ -61,10 +67,12 @@ _OPAQUE = re.compile(
     r"|[\d-]+[t ][\d:]+\.\d{3,}\S*",  # or a moment to the millisecond
     re.IGNORECASE | re.ASCII,
 )
+_SECONDS = re.compile(r"\d:\d\d:(?!00)\d\d")
+_YEAR = re.compile(r"\d{4}")
 _FIRST_EPOCH = 10**9
 _ESTIMATE_GAP, _HALF_A_CENT = Decimal("0.05"), Decimal("0.005")
-_AMOUNT_SHARE, _MEASURE_SHARE = Decimal("0.001"), Decimal("0.01")
-_WORDS_OF_PROSE = 4
+_AMOUNT_SHARE, _RAW_SHARE, _DOUBTFUL_SHARE = Decimal("0.001"), Decimal("0.005"), Decimal("0.01")
+_WORDS_OF_PROSE, _WORDS_OF_AN_ESSAY = 4, 25
 _LONGEST_ID = 100
 
 
@@ -76,6 +84,7 @@ class Sign(NamedTuple):
         explains: It accounts for every difference between the spot's values.
         amount: Of jitter, the widest gap; of a key, the share of its values that all runs have.
         name: That of the key.
+        doubtful: The difference may well be a real one.
     """
 
     kind: Kind
@@ -83,6 +92,7 @@ class Sign(NamedTuple):
     explains: bool = True
     amount: float | None = None
     name: str = ""
+    doubtful: bool = False
 
 
 def signs_at(spot: Spot, prompt: str) -> Iterator[Sign]:
@@ -98,7 +108,7 @@ def signs_at(spot: Spot, prompt: str) -> Iterator[Sign]:
     if len(nodes) < 2 or nodes[0].rule.exact or nodes[0].rule.comparator:
         return
     words = frozenset(key_words(spot.key))
-    if types in (["string"], ["number"]) and spot.record and len(spot.record.keys) > 1:
+    if types in (["string"], ["number"]) and _has_company(spot):
         yield from _minted(spot, [node.value for node in nodes], words, prompt)
     if types == ["number"] and not (nodes[0].rule.tolerance or nodes[0].rule.relative_tolerance):
         yield from _jitter(nodes, words, len(nodes) == len(spot.versions))
@@ -108,10 +118,13 @@ def signs_at(spot: Spot, prompt: str) -> Iterator[Sign]:
         yield from _keys(nodes)
 
 
-def is_prose(spot: Spot) -> bool:
-    """Free text; a short value with more to it may be another decision."""
-    texts = [node.value for node in spot.versions if node.type == "string"]
-    return len(texts) > 1 and all(text.count(" ") + 1 >= _WORDS_OF_PROSE for text in texts)
+def sign_of_detail(spot: Spot) -> Sign | None:
+    """For free text, should it differ in detail. A decision with more to it is another decision."""
+    lengths = [node.value.count(" ") + 1 for node in spot.versions if node.type == "string"]
+    if len(lengths) < 2 or min(lengths) < _WORDS_OF_PROSE or not _has_own_pattern(spot):
+        return None
+    is_answer = not _has_company(spot) and min(lengths) < _WORDS_OF_AN_ESSAY
+    return Sign("detail", doubtful=is_answer or not _DECISIONS.isdisjoint(key_words(spot.key)))
 
 
 def is_id_name(key: str) -> bool:
@@ -126,6 +139,10 @@ def _has_own_pattern(spot: Spot) -> bool:
     """Whether a rule can name the field without matching others too."""
     is_wild = "*" in spot.key or (spot.path.endswith("/*") and is_data(spot.key))
     return not is_wild and "//" not in f"{spot.path}/"
+
+
+def _has_company(spot: Spot) -> bool:
+    return spot.record is not None and len(spot.record.keys) > 1
 
 
 def _has_twin(spot: Spot) -> bool:
@@ -147,24 +164,46 @@ def _minted(spot: Spot, values: list[Any], words: frozenset[str], prompt: str) -
         return
     if any(len(text) > 3 and text in prompt for text in texts):
         return  # it was picked from the prompt
-    example, rest = (values[0],), words - _OF_THE_CALL
-    if isinstance(values[0], str):
-        are_times = all(map(_TIME_OF_DAY.search, texts))
-        is_timer = False
-    else:
-        are_times = min(values) >= _FIRST_EPOCH
-        is_timer = bool(words & _TIMERS or (words & _OF_THE_CALL and words & _OF_TIME))
-    is_clock = are_times and bool(words & _MADE or words & _OF_THE_CALL)
-    if (is_clock or is_timer) and rest <= _MADE | _TIMERS | _OF_TIME:
-        yield Sign("id", example)  # two runs may well fall in one second
-    elif len(values) == runs and not any(" " in text and not are_times for text in texts):
-        opaque = all(map(_OPAQUE.fullmatch, texts))
-        # A bare `id` may be a choice, which a few runs can all make differently.
-        is_bare_id = words <= {"id", "uuid", "guid", "uid", "nonce"} and (opaque or runs > 3)
-        if rest and rest <= _IDS and (rest != words or is_bare_id):
-            yield Sign("id", example)
-        elif opaque:
-            yield Sign("possible_id", example)
+    example = (values[0],)
+    if isinstance(values[0], str) and all(map(_TIME_OF_DAY.search, texts)):
+        if words <= _OF_A_CLOCK and not words <= _OF_TIME:
+            yield Sign("id", example, doubtful=not _is_clock(words, texts))
+        elif _mostly(_OPAQUE.fullmatch, texts):
+            yield Sign("id", example, doubtful=True)
+    elif not isinstance(values[0], str) and _counts_time(words, values):
+        yield Sign("id", example)
+    elif len(values) == runs and not any(" " in text for text in texts):
+        is_opaque = _mostly(_OPAQUE.fullmatch, texts)
+        is_named = bool(words & _IDS) and words <= _IDS | _CALL | _CALL_OR_DATA
+        if is_named or is_opaque:
+            is_sure = is_named and _is_minted_id(words, texts[0], is_opaque, spot.path)
+            yield Sign("id", example, doubtful=not is_sure)
+
+
+def _is_clock(words: frozenset[str], texts: list[str]) -> bool:
+    """Runs are made in one year, and unlike appointments not on the minute."""
+    years = {found[0] for found in map(_YEAR.search, texts) if found}
+    return len(years) < 2 and (words <= _CALL | _MADE | _OF_TIME or _mostly(_SECONDS.search, texts))
+
+
+def _counts_time(words: frozenset[str], numbers: list[Any]) -> bool:
+    if not words <= _CALL | _MADE | _TIMERS | _OF_TIME:
+        return False
+    is_timer = words & _TIMERS or (words & _CALL and words & _OF_TIME)
+    return bool(is_timer or (words & _MADE and min(numbers) >= _FIRST_EPOCH))
+
+
+def _is_minted_id(words: frozenset[str], value: str, is_opaque: bool, path: str) -> bool:
+    """A bare id may be the thing that was chosen, as one among a call's arguments mostly is."""
+    if words & _CALL or "nonce" in words:
+        return True
+    if "/arguments/" in path or words & {"key", "token", "fingerprint"}:
+        return False
+    return is_opaque or bool(words & {"session", "call"} or _CALL.intersection(key_words(value)))
+
+
+def _mostly(test: Callable[[Any], object], values: Sequence[Any]) -> bool:
+    return 2 * sum([bool(test(value)) for value in values]) > len(values)
 
 
 def _jitter(nodes: list[Node], words: frozenset[str], explains: bool) -> Iterator[Sign]:
@@ -178,13 +217,18 @@ def _jitter(nodes: list[Node], words: frozenset[str], explains: bool) -> Iterato
     elif words & _ESTIMATES:
         is_near = gap <= _ESTIMATE_GAP
     else:
-        # A figure of two decimals or fewer is likely an amount, in which every digit is meant.
-        is_raw = any(as_decimal(node.value) * 100 % 1 for node in nodes if abs(node.value) < 1e15)
-        if is_raw and gap <= _MEASURE_SHARE * size:
-            yield Sign("relative_jitter", tuple(ends), explains, float(gap / size))
+        if gap <= _DOUBTFUL_SHARE * size and any(map(_is_raw, nodes)):
+            is_noise = gap <= _RAW_SHARE * size and _mostly(_is_raw, nodes)
+            share = float(gap / size)
+            yield Sign("relative_jitter", tuple(ends), explains, share, doubtful=not is_noise)
         return
     if is_near:
         yield Sign("jitter", tuple(ends), explains, float(gap))
+
+
+def _is_raw(number: Node) -> bool:
+    """A figure of two decimals or fewer is likely an amount, in which every digit is meant."""
+    return abs(number.value) < 1e15 and bool(as_decimal(number.value) * 100 % 1)
 
 
 def _number_set(lists: list[Node], words: frozenset[str], explains: bool) -> Iterator[Sign]:
@@ -201,7 +245,10 @@ def _number_set(lists: list[Node], words: frozenset[str], explains: bool) -> Ite
             # 1 to n in some order is a ranking.
             is_ranking = min(members) in (0, 1) and max(members) - min(members) < len(members)
             if not (is_ranking and words.isdisjoint(("ids", "set"))):
-                yield Sign("number_set", tuple(found[:2]), explains and len(orders) == 1)
+                # A set is named for its members; a `date` or a `size` is one thing in parts.
+                is_plural = any(word.endswith("s") or word in ("set", "list") for word in words)
+                whole = explains and len(orders) == 1
+                yield Sign("number_set", tuple(found[:2]), whole, doubtful=not is_plural)
             return
 
 

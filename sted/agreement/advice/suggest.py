@@ -27,7 +27,7 @@ from sted.metric.settings import Settings
 from sted.notes import Gravity, Note, saved, warn_of
 from sted.plain import printable
 from sted.render.blocks import Block, inert
-from sted.render.sections.advice.rules import rules_file, rules_file_blocks
+from sted.render.sections.advice.rules_file import rules_file, rules_file_blocks
 from sted.render.shown import Shown
 from sted.stats.intervals import Interval
 from sted.stats.tallies import means_of

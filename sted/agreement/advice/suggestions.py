@@ -20,6 +20,7 @@ from sted.stats.tallies import Tally, mean_of, means_of
 _MOST_RULES = 20
 _MOST_MENDS = _MOST_SETS = 5
 _STEADY_KEY = 0.7
+_DOUBTFUL = "neither its key nor its values show that the difference is harmless"
 _UNCHECKED = "it might pass a wrong answer; sted suggest checks that"
 
 
@@ -41,7 +42,6 @@ class _Remedy:
 # In the order in which they are suggested: no other rule shows its worth until the ids are gone.
 _REMEDIES: dict[Kind, _Remedy] = {
     "id": _Remedy("new in every run of {prompts}, such as {example}", "ignore", seen=0.9),
-    "possible_id": _Remedy("new in every run of {prompts}, such as {example}", "ignore", seen=0.9),
     "null_or_absent": _Remedy(
         "null in some runs and left out in others of {prompts}", "null_as_missing"
     ),
@@ -94,6 +94,7 @@ class _Shown:
     """Where a cause was seen; `example` goes with the largest amount."""
 
     prompts: int = 0
+    doubtful: int = 0
     amounts: Tally = field(default_factory=Tally)
     largest: float = -1.0
     example: tuple[Any, ...] = ()
@@ -128,6 +129,7 @@ class CauseTotals:
                 continue
             shown = self._shown[cause]
             shown.prompts += 1
+            shown.doubtful += sign.doubtful
             if sign.amount is not None:
                 shown.amounts[sign.amount] += 1
             if (sign.amount or 0, str(sign.example)) > (shown.largest, str(shown.example)):
@@ -136,7 +138,7 @@ class CauseTotals:
     def rules(self, labels: Iterable[LabelField]) -> list[Suggestion]:
         """Those that the signs support, before any check against right answers."""
         found = [each for each in self._supported() if each.rule]
-        ignored = {each.path for each in found if each.kind == "id"}
+        ignored = {each.path for each in found if each.kind == "id" and not each.withheld}
         rules = [each for each in found if each.kind == "id" or each.path not in ignored]
         sets = sorted(_closed_sets(labels), key=lambda each: -each.n_prompts)
         rules = [*rules, *sets[:_MOST_SETS]][:_MOST_RULES]
@@ -208,14 +210,13 @@ def _suggestion(cause: Cause, remedy: _Remedy, shown: _Shown) -> Suggestion:
         replies=phrases.count(round(shown.total), "run"),
         example=example,
     )
-    doubt = "its key doesn't say that it is bookkeeping, so it may be an invented answer"
     return Suggestion(
         kind=cause.kind,
         path=cause.path,
         rule={remedy.option: setting} if remedy.option else None,
         evidence=evidence,
         n_prompts=shown.prompts,
-        withheld=doubt if cause.kind == "possible_id" else None,
+        withheld=_DOUBTFUL if 2 * shown.doubtful >= shown.prompts else None,
     )
 
 

@@ -1,10 +1,6 @@
-"""Suggestions: the top ones in a report, and all of them as a rules file."""
+"""A report's next step, and the top suggestions with which it ends."""
 
-import math
-import re
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
 
 from sted.render import phrases
 from sted.render.blocks import (
@@ -15,18 +11,15 @@ from sted.render.blocks import (
     OnPage,
     Paragraph,
     Section,
-    Share,
     Table,
     Text,
-    plain,
-    visible,
 )
-from sted.render.data.advice import EffectData, SuggestionData, SuggestionsData
+from sted.render.data.advice import SuggestionData
 from sted.render.data.consistency import GroupData
+from sted.render.sections.advice.rules_file import level_of, mend_text, rule_line
 
 _MOST_RULES, _MOST_MENDS = 4, 2
 _WORTH_SAYING = 0.01  # of agreement
-_WIDTH = 100
 # What to do about a mend, before its field and after it.
 _STEPS = {
     "optional_key": ("have the schema require ", ""),
@@ -34,7 +27,6 @@ _STEPS = {
     "enum": ("make ", " an enum in the schema"),
     "cut_off": ("raise the token limit", ""),
 }
-_BARE = re.compile(r"[/\w][\w/*.-]*", re.ASCII)
 
 
 def next_steps(group: GroupData) -> list[Block]:
@@ -75,9 +67,9 @@ def suggestions(group: GroupData) -> list[Block]:
     if rules:
         lines = [f"{rule_line(x['path'], x['rule'] or {})}  # {x['evidence']}" for x in rules]
         more = [f"# and {len(lines) - _MOST_RULES} more"] * (len(lines) > _MOST_RULES)
-        lead: Text = ["With these rules, agreement would be about ", _level(rules[-1]), ":"]
+        lead: Text = ["With these rules, agreement would be about ", level_of(rules[-1]), ":"]
         blocks += [Paragraph(lead), Code([*lines[:_MOST_RULES], *more])]
-    lines_after: list[Text] = [_mend(each) for each in mends[:_MOST_MENDS]]
+    lines_after: list[Text] = [mend_text(each) for each in mends[:_MOST_MENDS]]
     if rules or _withheld(group):
         lines_after.append("sted suggest LOG tries each rule on the log, and prints a rules file.")
     if lines_after:
@@ -89,76 +81,6 @@ def suggestions(group: GroupData) -> list[Block]:
         "Only the prompt or the schema can mend the rest, which would give at most their figures."
     )
     return [Section("What to change", blocks, hint=hint)]
-
-
-def rule_line(path: str, options: Mapping[str, Any]) -> str:
-    """A rule as one line of YAML."""
-    flags = [name for name, value in options.items() if value is True]
-    if len(flags) == len(options):
-        return f"{_yaml(path)}: {flags[0] if len(flags) == 1 else _yaml(flags)}"
-    settings = ", ".join(f"{name}: {_yaml(value)}" for name, value in options.items())
-    return f"{_yaml(path)}: {{{settings}}}"
-
-
-def rules_file_blocks(data: SuggestionsData) -> list[Block]:
-    return [Code(rules_file(data))]
-
-
-def rules_file(data: SuggestionsData) -> list[str]:
-    """From `Suggestions.to_dict()`. All but the rules that are safe to use is in comments."""
-    every = data["suggestions"]
-    rules = [each for each in every if each["rule"] and not each["withheld"]]
-    lines = [line for each in _opening(data, bool(rules)) for line in _comment(each)]
-    paths = dict.fromkeys(each["path"] for each in rules)
-    if given := [rule_line(*item) for item in data["given"].items() if item[0] not in paths]:
-        lines += ["", "# The rules that were given.", *given]
-    for path in paths:
-        own = [each for each in rules if each["path"] == path]
-        options = data["given"].get(path, {})
-        lines.append("")
-        for each in own:
-            options = options | (each["rule"] or {})
-            lines += _comment(_evidence(each))
-        lines.append(f"{rule_line(path, options)}{_figure(own[-1])}")
-    for each in every:
-        if each["rule"] and each["withheld"]:
-            lines += ["", *_comment(f"Not suggested, as {each['withheld']}. {_evidence(each)}")]
-            lines.append(f"# {rule_line(each['path'], each['rule'])}{_figure(each)}")
-    if mends := [each for each in every if not each["rule"]]:
-        lines += ["", "# Only the prompt or the schema can mend these:"]
-        lines += [line for each in mends for line in _comment(["- ", _mend(each)])]
-    return lines
-
-
-def _opening(data: SuggestionsData, any_rules: bool) -> Iterator[Text]:
-    groups = data["groups"]
-    whole = f" over {len(groups):,} groups" * (len(groups) > 1)
-    if not any_rules:
-        yield [f"Agreement{whole} is ", _side(data, "before"), ". No rule is suggested."]
-    else:
-        if data["before"] == data["after"]:
-            yield [f"With these rules, agreement{whole} stays ", _side(data, "before"), "."]
-        else:
-            yield [f"With these rules, agreement{whole} goes from ", _effect(data), "."]
-        for each in groups if len(groups) > 1 else ():
-            if each["before"] != each["after"]:
-                yield [f"- {phrases.group(each['by'])}: ", _effect(each)]
-        yield "Each rule's figure counts the rules above it too. Read each before you use it."
-        yield _check(data)
-    yield from (f"Warning: {each}." for each in data["warnings"])
-
-
-def _check(data: SuggestionsData) -> str:
-    if not (check := data["check"]):
-        return "The log has no references or rewards to check them against."
-    wrong, after = check["n_wrong"], check["n_wrong_after"]
-    sentence = (
-        f"Checked on {phrases.count(check['n_runs'], 'graded run')}: no wrong answer gets through"
-    )
-    if after < wrong:
-        ids = "the others only have ids that no reference has"
-        return f"{sentence}. Of {phrases.count(wrong, 'wrong run')}, {after:,} stay wrong; {ids}."
-    return f"{sentence} ({wrong:,} wrong without the rules, {after:,} with them)."
 
 
 def _worth_saying(group: GroupData) -> tuple[list[SuggestionData], list[SuggestionData]]:
@@ -183,54 +105,8 @@ def _table(every: Sequence[SuggestionData]) -> Table:
             FieldLink(each["path"]),
             rule_line(each["path"], each["rule"]) if each["rule"] else "the prompt or the schema",
             each["evidence"] + f"; not suggested, as {each['withheld']}" * bool(each["withheld"]),
-            "" if each["agreement"] is None else _level(each),
+            "" if each["agreement"] is None else level_of(each),
         ]
         for each in every
     ]
     return Table(["field", "change", "evidence", ">agreement"], rows, most=5)
-
-
-def _evidence(rule: SuggestionData) -> str:
-    return f"{rule['evidence'][0].upper()}{rule['evidence'][1:]}."
-
-
-def _figure(rule: SuggestionData) -> str:
-    name = "actions" if rule["kind"] == "read_only" else "agreement"
-    return "" if rule["agreement"] is None else plain([f"  # {name} ", _level(rule)])
-
-
-def _mend(mend: SuggestionData) -> Text:
-    subject: Text = "" if mend["kind"] == "cut_off" else [FieldLink(mend["path"]), " "]
-    gain: Text = "" if mend["agreement"] is None else [" Agreement could reach ", _level(mend), "."]
-    return [subject, mend["evidence"], ".", gain]
-
-
-def _level(suggestion: SuggestionData) -> Share:
-    return Share(suggestion["agreement"], suggestion["intervals"].get("agreement"))
-
-
-def _effect(data: SuggestionsData | EffectData) -> Text:
-    return [_side(data, "before"), " to ", _side(data, "after")]
-
-
-def _side(data: SuggestionsData | EffectData, side: Literal["before", "after"]) -> Share:
-    return Share(data[side], data["intervals"][side])
-
-
-def _comment(text: Text) -> list[str]:
-    """YAML refuses some characters even in a comment."""
-    words = "".join(x if x.isprintable() else ascii(x)[1:-1] for x in plain(text))
-    indent = "#   " if words.startswith("- ") else "# "
-    return textwrap.wrap(
-        words, _WIDTH, initial_indent="# ", subsequent_indent=indent, break_on_hyphens=False
-    )
-
-
-def _yaml(value: Any) -> str:
-    import yaml
-
-    if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
-    style = '"' if isinstance(value, str) and not _BARE.fullmatch(value) else None
-    text = yaml.safe_dump(value, default_style=style, allow_unicode=True, width=math.inf)
-    return visible(text.partition("\n")[0])
