@@ -12,10 +12,7 @@ from sted.notes import Gravity, at_least
 Rank = Callable[[ConsistencyReport], tuple[bool, float]]
 
 
-def with_beaten_by(
-    reports: Sequence[ConsistencyReport],
-    rank: Rank = lambda x: (2 * x.n_empty > x.total_runs, -(x.agreement or 0)),
-) -> list[ConsistencyReport]:
+def with_beaten_by(reports: Sequence[ConsistencyReport], rank: Rank) -> list[ConsistencyReport]:
     """The reports with `beaten_by` filled in, where the log says what runs take."""
     priced = [each for each in reports if each.usage and each.agreement is not None]
     counts = {id(each): _counts(each, -rank(each)[1]) for each in priced}
