@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint paper reproduce benchmark
+.PHONY: demo test quick lint paper reproduce benchmark
 
 demo: .venv/.core
 	$(BIN)/sted consistency datasets/demo/runs.jsonl --html report.html
 
 test: .venv/.dev
 	$(BIN)/python -m pytest
+
+quick: .venv/.dev
+	$(BIN)/python -m pytest -m "not slow"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sted.agreement.agents.totals import why_actions_are_unmeasured
-from sted.agreement.before_after.movement import deciding
 from sted.agreement.before_after.report import ABReport, DriftResult
 from sted.errors import InputError
 from sted.notes import Gravity, Note, at_least
 from sted.render import phrases
-from sted.render.sections.changes import figure_name
+from sted.render.sections.changes import deciding, figure_name
 from sted.stats.arrays import ROUNDING
 from sted.stats.intervals import ALPHA
 

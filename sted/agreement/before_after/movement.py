@@ -5,7 +5,6 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,11 +17,10 @@ from sted.agreement.correctness import Marks
 from sted.agreement.prompt_result import PromptResult
 from sted.agreement.report import ConsistencyReport
 from sted.agreement.totals import GroupTotals
+from sted.render.sections.changes import deciding
 from sted.stats.arrays import ROUNDING
 from sted.stats.changes import Change, holm, paired_change, paired_ratio_change
 from sted.stats.intervals import ALPHA
-
-Figure = TypeVar("Figure")
 
 # A figure's name, and the prompt's figure behind it.
 FIGURES: dict[str, Callable[[PromptResult], float | None]] = {
@@ -54,12 +52,6 @@ def figure_changes(
     moved = {name: change.p_value for name, change in deciding(changes).items() if change.change}
     adjusted = dict(zip(moved, holm(list(moved.values())), strict=True))
     return {name: _judged(each, adjusted.get(name, each.p_value)) for name, each in changes.items()}
-
-
-def deciding(changes: Mapping[str, Figure]) -> dict[str, Figure]:
-    """The figures that speak of the model, and not of its outages."""
-    left_out = "validity" if "own_validity" in changes else None
-    return {name: each for name, each in changes.items() if name != left_out}
 
 
 def overall_verdict(changes: Mapping[str, FigureChange]) -> Verdict:
