@@ -82,6 +82,7 @@ def test_each_kind_of_rule(key, value, rule):
         ("amount_btc", lambda p, r: 0.001 * (r + 1)),
         ("year", lambda p, r: 2020 + r),
         ("score", lambda p, r: 0.2 + r / 5),
+        ("credit_score", lambda p, r: (0.49, 0.52, 0.5, 0.51)[r]),
         ("p_value", lambda p, r: 0.001 * (r + 1)),
         ("decision", lambda p, r: f"option {p}{'abcd'[r]}"),
         ("invoice_number", lambda p, r: f"INV-{p}00{r}"),

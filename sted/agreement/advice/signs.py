@@ -70,7 +70,7 @@ _OPAQUE = re.compile(
 _SECONDS = re.compile(r"\d:\d\d:(?!00)\d\d")
 _YEAR = re.compile(r"\d{4}")
 _FIRST_EPOCH = 10**9
-_ESTIMATE_GAP, _HALF_A_CENT = Decimal("0.05"), Decimal("0.005")
+_ESTIMATE_GAP, _SCORE_GAP, _HALF_A_CENT = Decimal("0.05"), Decimal("0.02"), Decimal("0.005")
 _AMOUNT_SHARE, _RAW_SHARE, _DOUBTFUL_SHARE = Decimal("0.001"), Decimal("0.005"), Decimal("0.01")
 _WORDS_OF_PROSE, _WORDS_OF_AN_ESSAY = 4, 25
 _LONGEST_ID = 100
@@ -223,7 +223,9 @@ def _jitter(nodes: list[Node], words: frozenset[str], explains: bool) -> Iterato
             yield Sign("relative_jitter", tuple(ends), explains, share, doubtful=not is_noise)
         return
     if is_near:
-        yield Sign("jitter", tuple(ends), explains, float(gap))
+        # A score may be the answer itself, where a confidence only comments on it.
+        doubtful = gap > _SCORE_GAP and words.isdisjoint(("confidence", "conf", "certainty"))
+        yield Sign("jitter", tuple(ends), explains, float(gap), doubtful=doubtful)
 
 
 def _is_raw(number: Node) -> bool:
