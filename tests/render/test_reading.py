@@ -102,6 +102,12 @@ def test_paper_has_every_row_that_matches(view):
     assert len(page.names()) == 40
 
 
+def test_a_wide_table_fits_on_paper(view, pages):
+    page = view(pages["advice"])
+    page.emulate(width=720, media="print")
+    assert page.run(OUT_OF_SIGHT) == []
+
+
 def test_without_a_script_every_group_and_row_can_still_be_read(view, browser):
     lines = [row | {"prompt_id": f"{row['prompt_id']}-{n}"} for row in rows() for n in range(10)]
     html = sted.consistency_by_group(lines, settings=LEXICAL).to_html()

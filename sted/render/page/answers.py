@@ -88,7 +88,7 @@ def answer_panel(
         for x in mistakes[:_MOST_MISTAKES]
     ]
     faults += [tag("li", "…")] * (len(mistakes) > _MOST_MISTAKES)
-    content = [faults and tag("ul.faults", faults), output_html(answer["output"], marks)]
+    content = [output_html(answer["output"], marks), faults and tag("ul.faults", faults)]
     return panel(title, listed(about, " · "), content, writer=writer)
 
 
