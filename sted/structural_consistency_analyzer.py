@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sted.agreement.figures import paper_figures
+from sted.agreement.prompt.figures import paper_figures
 from sted.errors import InputError, InvalidOutput
 from sted.extras import require
 from sted.logs.reading import Reading, read_answer

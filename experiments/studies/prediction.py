@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 import sted
-from sted.agreement.prompt_result import PromptResult
+from sted.agreement.prompt.result import PromptResult
 from sted.logs.reading import read_answer
 from sted.logs.run import ABSENT, Run
 

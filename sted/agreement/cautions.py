@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sted.agreement.correctness import Marks
-from sted.agreement.pairs import MOST_PAIRS
-from sted.agreement.prompt_result import PromptResult
+from sted.agreement.prompt.correctness import Marks
+from sted.agreement.prompt.pairs import MOST_PAIRS
+from sted.agreement.prompt.result import PromptResult
 from sted.notes import Gravity, Note
 from sted.render.phrases import count, figure
 

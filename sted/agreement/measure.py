@@ -11,8 +11,8 @@ from sted.agreement.advice.contest import with_beaten_by
 from sted.agreement.cautions import no_repeats
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
 from sted.agreement.job import Job, surveyed
+from sted.agreement.prompt.scoring import score_batch
 from sted.agreement.report import ConsistencyReport, ConsistencyReports
-from sted.agreement.scoring import score_batch
 from sted.agreement.totals import DetailBudget, GroupTotals
 from sted.errors import InputError
 from sted.garbage import collector_paused

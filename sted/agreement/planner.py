@@ -11,7 +11,7 @@ import numpy as np
 from sted.agreement.dispatch import batches
 from sted.agreement.job import Job, read_prompt, surveyed
 from sted.agreement.measure import Options, Progress, plan_job
-from sted.agreement.pairs import Outcomes, all_pairs, panel
+from sted.agreement.prompt.pairs import Outcomes, all_pairs, panel
 from sted.errors import InputError
 from sted.logs.grouping import group_runs
 from sted.logs.read import read_log

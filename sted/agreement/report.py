@@ -7,8 +7,8 @@ from typing import Any
 
 from sted.agreement.advice.result import Advice, TableName, advice_columns, advice_data, advice_rows
 from sted.agreement.agents.results import LEVELS, AgentResult
-from sted.agreement.fields import FieldResult
-from sted.agreement.prompt_result import PromptResult
+from sted.agreement.prompt.fields import FieldResult
+from sted.agreement.prompt.result import PromptResult
 from sted.extras import require
 from sted.garbage import collector_paused
 from sted.notes import Note, saved

@@ -10,12 +10,12 @@ from typing import Any
 from sted.agreement.advice.gathering import AdviceTotals
 from sted.agreement.agents.totals import agent_cautions, sum_agents
 from sted.agreement.cautions import cautions, unsound
-from sted.agreement.correctness import Marks, pass_ks, shape_note
-from sted.agreement.fields import FieldTotals
-from sted.agreement.figures import Interval
-from sted.agreement.prompt_result import PromptResult
+from sted.agreement.prompt.correctness import Marks, pass_ks, shape_note
+from sted.agreement.prompt.fields import FieldTotals
+from sted.agreement.prompt.figures import Interval
+from sted.agreement.prompt.result import PromptResult
+from sted.agreement.prompt.scoring import Scored
 from sted.agreement.report import ConsistencyReport
-from sted.agreement.scoring import Scored
 from sted.logs.run import Group
 from sted.notes import Note
 from sted.stats.intervals import mean_interval, ratio_interval, share_interval

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Unpack
 
-from sted.agreement.correctness import mark_prompts
 from sted.agreement.dispatch import batches
 from sted.agreement.job import Job, read_prompt, surveyed
 from sted.agreement.measure import Options, Progress, plan_job
-from sted.agreement.pairs import Outcomes, pairs_of
+from sted.agreement.prompt.correctness import mark_prompts
+from sted.agreement.prompt.pairs import Outcomes, pairs_of
 from sted.logs.grouping import group_runs
 from sted.logs.read import read_log
 from sted.logs.run import Run

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sted.agreement.advice.compared import Compared, Spot, overlap
 from sted.agreement.advice.signs import Kind, Sign, sign_of_detail, signs_at
-from sted.agreement.pairs import Outcome
+from sted.agreement.prompt.pairs import Outcome
 from sted.metric.decision import Decision
 from sted.metric.differences import differing_fields
 

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sted.agreement.consensus import Votes, slots_of
-from sted.agreement.correctness import Marks
-from sted.agreement.fields import Blame
-from sted.agreement.figures import Weighted
 from sted.agreement.job import PromptRuns
-from sted.agreement.pairs import Outcomes, panel
+from sted.agreement.prompt.consensus import Votes, slots_of
+from sted.agreement.prompt.correctness import Marks
+from sted.agreement.prompt.fields import Blame
+from sted.agreement.prompt.figures import Weighted
+from sted.agreement.prompt.pairs import Outcomes, panel
 from sted.metric.align.tree import Node
 from sted.metric.differences import field_name
 from sted.metric.rules import escape

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sted.agreement.advice.compared import MOST_FIELDS, Compared, overlap
 from sted.agreement.advice.voting import Ballot
-from sted.agreement.pairs import Outcomes
+from sted.agreement.prompt.pairs import Outcomes
 from sted.metric.align.tree import Node
 from sted.stats.intervals import Interval
 from sted.stats.tallies import Tally, means_of

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sted.agreement.advice.compared import MOST_FIELDS, Compared, Spot, is_list_of_texts
 from sted.agreement.advice.signs import is_amount_name
-from sted.agreement.pairs import Outcomes
+from sted.agreement.prompt.pairs import Outcomes
 from sted.metric.align.tree import Node
 from sted.metric.values.by_rule import label_form, member_named
 from sted.stats.intervals import Interval

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sted.agreement.advice.compared import Compared
-from sted.agreement.pairs import PANEL_RUNS
+from sted.agreement.prompt.pairs import PANEL_RUNS
 from sted.metric.align.tree import Node
 from sted.stats.arrays import ROUNDING, Floats
 from sted.stats.changes import holm, paired_change

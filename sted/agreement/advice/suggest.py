@@ -15,7 +15,7 @@ from sted.agreement.advice.trials import Trial
 from sted.agreement.dispatch import Executor, batches, map_in_order
 from sted.agreement.job import Job, surveyed
 from sted.agreement.measure import Options, Progress, announced, plan_job
-from sted.agreement.scoring import Scored, score_batch
+from sted.agreement.prompt.scoring import Scored, score_batch
 from sted.errors import InputError
 from sted.extras import require
 from sted.logs.grouping import group_runs

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from sted.agreement.advice.labels import LabelField, LabelTotals
 from sted.agreement.advice.suggestions import CauseTotals, Suggestion
-from sted.agreement.scoring import Scored
+from sted.agreement.prompt.scoring import Scored
 from sted.logs.run import Group
 from sted.metric.rules import escape
 from sted.render.phrases import count, figure

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from sted.agreement.agents.walks import Call, Calls
-from sted.agreement.pairs import TWINS, Outcome, Outcomes
+from sted.agreement.prompt.pairs import TWINS, Outcome, Outcomes
 from sted.metric.align.assign import best_pairs
 from sted.metric.align.tree import Node
 from sted.metric.differences import Difference

@@ -14,7 +14,7 @@ from sted.agreement.agents.parting import first_fork, tree_of
 from sted.agreement.agents.results import PromptAgentResult
 from sted.agreement.agents.walks import Reader, Walk, at_most, comparable
 from sted.agreement.job import Job, PromptRuns
-from sted.agreement.pairs import PANEL_RUNS, Outcomes, all_pairs
+from sted.agreement.prompt.pairs import PANEL_RUNS, Outcomes, all_pairs
 from sted.render.data.agents import Fork, Tool
 from sted.stats.intervals import share_interval
 

@@ -8,8 +8,8 @@ import numpy as np
 from sted.agreement.agents.scoring import same_actions
 from sted.agreement.before_after.lapses import Substance, substance_of
 from sted.agreement.job import Job, PromptRuns, read_prompt
-from sted.agreement.pairs import Outcomes, all_pairs, panel
-from sted.agreement.scoring import Scored, score_prompts
+from sted.agreement.prompt.pairs import Outcomes, all_pairs, panel
+from sted.agreement.prompt.scoring import Scored, score_prompts
 from sted.garbage import collector_paused
 from sted.logs.run import Run
 from sted.metric.align.engine import Engine

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sted.agreement.job import PromptRuns
-from sted.agreement.prompt_result import PromptResult
+from sted.agreement.prompt.result import PromptResult
 from sted.metric.align.tree import Node
 from sted.plain import is_empty
 

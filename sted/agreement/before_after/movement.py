@@ -13,8 +13,8 @@ from sted.agreement.before_after.report import (
     Move,
     Verdict,
 )
-from sted.agreement.correctness import Marks
-from sted.agreement.prompt_result import PromptResult
+from sted.agreement.prompt.correctness import Marks
+from sted.agreement.prompt.result import PromptResult
 from sted.agreement.report import ConsistencyReport
 from sted.agreement.totals import GroupTotals
 from sted.render.sections.changes import deciding

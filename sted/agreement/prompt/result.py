@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sted.agreement.agents.results import PromptAgentResult
-from sted.agreement.answers import Answer
-from sted.agreement.consensus import Consensus
-from sted.agreement.run_result import RunResult
+from sted.agreement.prompt.answers import Answer
+from sted.agreement.prompt.consensus import Consensus
+from sted.agreement.prompt.run_result import RunResult
 from sted.plain import printable
 
 

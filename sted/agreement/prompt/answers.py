@@ -9,7 +9,7 @@ from typing import Any
 from sted.accuracy.grading.grader import Graded
 from sted.accuracy.grading.outcomes import Mistake
 from sted.agreement.job import PromptRuns
-from sted.agreement.pairs import Copies, Outcomes, Pairs
+from sted.agreement.prompt.pairs import Copies, Outcomes, Pairs
 from sted.metric.align.tree import Node
 from sted.metric.differences import Difference
 from sted.plain import printable

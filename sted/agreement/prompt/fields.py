@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sted.agreement.figures import Weighted
+from sted.agreement.prompt.figures import Weighted
 from sted.metric.decision import Kind
 from sted.metric.differences import Side, findings
 from sted.plain import printable

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sted.agreement.pairs import Copies, Outcome, Outcomes
+from sted.agreement.prompt.pairs import Copies, Outcome, Outcomes
 from sted.stats.intervals import pair_mean_interval, share_interval
 
 Interval = tuple[float, float]

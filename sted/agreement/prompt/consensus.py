@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from sted.agreement.answers import group_answers
-from sted.agreement.pairs import Outcomes
+from sted.agreement.prompt.answers import group_answers
+from sted.agreement.prompt.pairs import Outcomes
 from sted.metric.align.match import Match
 from sted.metric.align.tree import Node
 from sted.metric.rules import escape

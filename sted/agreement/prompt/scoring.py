@@ -9,13 +9,13 @@ from sted.agreement.advice.compared import Compared
 from sted.agreement.advice.gathering import Evidence, gather
 from sted.agreement.agents.results import PromptAgentResult
 from sted.agreement.agents.scoring import score_agents
-from sted.agreement.answers import answers_of, by_typicality, group_answers
-from sted.agreement.consensus import Consensus, consensus_of
-from sted.agreement.correctness import Marks, mark_prompts
-from sted.agreement.fields import MOST_EXAMPLES, Blame, Example, blame_of, examples_in
-from sted.agreement.figures import Interval, pair_interval, prompt_figures, sampled_interval
 from sted.agreement.job import Job, PromptRuns, read_prompt
-from sted.agreement.pairs import (
+from sted.agreement.prompt.answers import answers_of, by_typicality, group_answers
+from sted.agreement.prompt.consensus import Consensus, consensus_of
+from sted.agreement.prompt.correctness import Marks, mark_prompts
+from sted.agreement.prompt.fields import MOST_EXAMPLES, Blame, Example, blame_of, examples_in
+from sted.agreement.prompt.figures import Interval, pair_interval, prompt_figures, sampled_interval
+from sted.agreement.prompt.pairs import (
     MOST_PAIRS,
     TWINS,
     Copies,
@@ -25,8 +25,8 @@ from sted.agreement.pairs import (
     pairs_of,
     panel,
 )
-from sted.agreement.prompt_result import PromptResult
-from sted.agreement.run_result import run_results
+from sted.agreement.prompt.result import PromptResult
+from sted.agreement.prompt.run_result import run_results
 from sted.errors import InputError
 from sted.garbage import collector_paused
 from sted.logs.run import ABSENT, Group, Run

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sted.agreement.answers import Answer
 from sted.agreement.job import PromptRuns
+from sted.agreement.prompt.answers import Answer
 from sted.errors import InvalidOutput, Outage
 from sted.logs.run import Run
 

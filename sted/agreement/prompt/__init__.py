@@ -1,0 +1,1 @@
+"""One prompt's runs against each other and against their reference."""
