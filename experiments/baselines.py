@@ -137,7 +137,7 @@ def _both_ways(pairs: list[tuple[str, str]], judge: str) -> float:
 
 def _type_of(values: list[Any]) -> Any:
     """The type of the first value that isn't null, with the fields of all that share it."""
-    first = next((value for value in values if value is not None), "")
+    first: Any = next((value for value in values if value is not None), "")
     alike = [value for value in values if type(value) is type(first)]
     if isinstance(first, list):
         return types.GenericAlias(list, _type_of([item for value in alike for item in value]))

@@ -37,11 +37,13 @@ def build_metric(name: str, entry: str | dict[str, Any]) -> Metric:
 
     The target is a function of two values, or else what makes one, or a `Metric`, of the options.
     """
-    options = {"_target_": entry} if isinstance(entry, str) else dict(entry)
+    options: dict[str, Any] = {"_target_": entry} if isinstance(entry, str) else dict(entry)
     if "_target_" not in options:
         raise InputError(f"metric.{name} needs a _target_, such as my_module.my_function")
     target = _load(name, options.pop("_target_"))
     threshold = options.pop("threshold", 1.0)
+    if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+        raise InputError(f"metric.{name}.threshold must be from 0 to 1, not {threshold!r}")
     options.pop("_partial_", None)
     options = hydra.utils.instantiate(options, _convert_="all") if options else {}
     if _takes(target, **options):

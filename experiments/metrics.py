@@ -72,8 +72,6 @@ def of_sted(settings: sted.Settings) -> Metric:
 
 def of_function(function: Callable[[Any, Any], float], name: str, threshold: float = 1.0) -> Metric:
     """Any function from two values to a similarity. An edit to its code changes the signature."""
-    if not 0 <= threshold <= 1:
-        raise sted.InputError(f"{name}'s threshold must be from 0 to 1, not {threshold!r}")
 
     def score(pair: Pair) -> Score:
         try:

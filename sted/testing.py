@@ -22,7 +22,8 @@ def assert_same(
     __tracebackhide__ = True
     comparison = compare(left, right, rules, settings)
     if not comparison.same or at_least(Gravity.UNSOUND, comparison.warnings):
-        raise AssertionError(to_text(comparison_blocks(comparison.to_dict())))
+        data: Any = comparison.to_dict()
+        raise AssertionError(to_text(comparison_blocks(data)))
 
 
 def assert_consistent(

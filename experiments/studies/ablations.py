@@ -46,7 +46,7 @@ def run(
     )
     cases = variations.study_cases(chosen, [1.0], seed)
     rows = []
-    scored = [(*arm, of_sted(settings)) for *arm, settings in arms]
+    scored = [(base, factor, level, of_sted(each)) for base, factor, level, each in arms]
     scored += [
         (name, "removed", "nothing", x) for name, x in metrics.items() if x.settings != default
     ]

@@ -30,8 +30,8 @@ _SIGNALS: dict[str, Callable[[PromptResult], float | None]] = {
     "similarity": lambda prompt: prompt.c_adj,
     "conflict": lambda prompt: None if prompt.conflict is None else -prompt.conflict,
     "entropy": lambda prompt: None if prompt.entropy is None else -prompt.entropy,
-    "route_likeness": lambda prompt: prompt.agent and prompt.agent.route_likeness,
-    "actions": lambda prompt: prompt.agent and prompt.agent.actions,
+    "route_likeness": lambda prompt: prompt.agent.route_likeness if prompt.agent else None,
+    "actions": lambda prompt: prompt.agent.actions if prompt.agent else None,
 }
 
 
