@@ -26,25 +26,26 @@ SIGNS = {
     "labels": "entailment contradiction length replaced_words shortening telling_edit hedge "
     "other_names".split(),
     "multilingual prose": "entailment claims opposites".split(),
-    "keys": "entailment entailment_of_words look_alike shared_word shortening opposites".split(),
+    "keys": "entailment entailment_of_words look_alike unknown_word added_word shared_word "
+    "shortening opposites".split(),
 }
 # How much each set counts. Triples and real texts are what users' runs look like.
 _SHARES = {"triples_fit": 4.0, "real_texts": 1.5, "paws": 0.4, "stsb": 0.3}
 # A change that passes flatters the model, which is worse than a rewording that doesn't.
-# Keys with equal values are likelier renamed, and a plain word or two added is most often filler.
+# But a plain word or two added is most often filler.
 _COST_OF_A_PASSED_CHANGE = {
-    "prose": 2.0,
+    "prose": 1.5,
     "multilingual prose": 2.0,
     "labels": 1.5,
-    "keys": 1.0,
+    "keys": 1.5,
     "slight additions": 0.5,
 }
 # A sign can only speak against sameness, unless it is one of these.
 _FOR = ("entailment", "entailment_of_words", "shortening")
-_EITHER_WAY = ("length", "claims")
+_EITHER_WAY = ("length", "claims", "added_word")
 _PENALTY = 0.3
 _FOLDS = 5
-_SURE_RIGHT = 0.97
+_SURE_RIGHT = 0.965  # of verdicts that need a model; the others are nearly always right
 # The JSON pairs are too easy to set a bar by, and the crowd's labels too noisy.
 _SETS_FOR_BARS = ("triples_fit", "keys_fit", "real_texts")
 
@@ -106,7 +107,7 @@ def _bounds(name: str) -> tuple[float | None, float | None]:
 
 def _bar(odds: np.ndarray, right: np.ndarray) -> float:
     """The least log odds above which verdicts are right often enough to be called sure."""
-    for bar in np.arange(1.0, 8.0, 0.05):
+    for bar in np.arange(1.5, 8.0, 0.05):
         above = odds >= bar
         if not above.any() or right[above].mean() >= _SURE_RIGHT:
             break

@@ -60,8 +60,6 @@ class Formulas:
         return compare_leaves(left, right, rule, typed)
 
     def keys(self, left: str, right: str, support: Support) -> Decision | Question:
-        if keys.style_free(left) == keys.style_free(right):
-            return keys.RESTYLED
         return keys.compare_keys(left, right, support)
 
     def leaf_scores(self, left: Node, right: Node, decision: Decision) -> Scores:

@@ -36,8 +36,10 @@ _CAPITAL_ABBREVIATIONS = {"N": "north", "S": "south", "E": "east", "W": "west"} 
     for name in "monday tuesday wednesday thursday friday saturday sunday january february march "
     "april june july august september october november december".split()
 }
-_BRITISH = re.compile(r"(?<=\w{3})(?:our|(?<=\w{4})is(?=e|ing|ation)|(?<=t)re(?=s?$)|ogue$|ence$)")
-_AMERICAN = {"our": "or", "is": "iz", "re": "er", "ogue": "og", "ence": "ense"}
+_BRITISH = re.compile(
+    r"(?<=\w{3})(?:our|(?<=\w{4})is(?=e|ing|ation)|(?<=t)re(?=s?$)|ogue$|ence$|(?<=\we)ll(?=ed|ing))"
+)
+_AMERICAN = {"our": "or", "is": "iz", "re": "er", "ogue": "og", "ence": "ense", "ll": "l"}
 _LEFT_OUT_OF_INITIALS = frozenset("a an and de for in of on the to".split())
 
 
@@ -73,7 +75,12 @@ def in_full(word: str) -> tuple[str, ...]:
         found.append(_CAPITAL_ABBREVIATIONS[word])
     if lower.endswith("str"):  # `Hauptstr.`
         found.append(f"{lower}asse")
-    return (*found, _BRITISH.sub(lambda match: _AMERICAN[match[0]], lower))
+    return (*found, american(lower))
+
+
+def american(word: str) -> str:
+    """One spelling for `colour` and `color`; it need not be a word."""
+    return _BRITISH.sub(lambda match: _AMERICAN[match[0]], word)
 
 
 def initials_length(short: str, words: Sequence[str]) -> int:

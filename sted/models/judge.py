@@ -75,6 +75,10 @@ class Judge:
             0
         ]
 
+    def knows(self, word: str) -> bool:
+        """Whether `word` is whole in the model's vocabulary, as common words are."""
+        return self._hold("knows", [word], self._is_whole)[0]
+
     def finds_english(self, texts: Sequence[str]) -> list[bool]:
         """Whether each text seems to be English; only an English model can tell."""
         return self._hold(

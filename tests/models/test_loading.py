@@ -1,11 +1,14 @@
 """What a new process loads, with and without a network."""
 
 import socket
+from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from sted.models.embedders import load_embedder
 from sted.models.judge import load_judge
+from sted.models.names import DEFAULT_EMBEDDER, DEFAULT_JUDGE, MULTILINGUAL_JUDGE
 
 pytestmark = pytest.mark.slow
 
@@ -70,3 +73,19 @@ for use in (
         assert all(words in message for message in messages)
     assert "--fast" in messages[2]
     assert "Retrying" not in err
+
+
+def test_without_the_multilingual_judge_its_verdicts_are_unsure(hub, output_of, tmp_path):
+    load_judge().probabilities([("down", "load")])
+    load_embedder().embed(["download"])
+    for name in (DEFAULT_JUDGE, DEFAULT_EMBEDDER):
+        folder = f"models--{name.replace('/', '--')}"
+        (tmp_path / folder).symlink_to(Path(HF_HUB_CACHE, folder))
+    script = """
+import sted
+found = sted.compare("Die Lieferung erfolgt am Morgen.", "Geliefert wird morgens.")
+print(found.same, found.sure)
+"""
+    out, err = output_of(script, HF_HUB_CACHE=str(tmp_path), **pointed_at(hub))
+    assert out.split() == ["False", "False"]
+    assert "are unsure" in err and MULTILINGUAL_JUDGE in err

@@ -46,10 +46,19 @@ net | gross
 unit | total | subtotal
 internal inner inside | external outer outside
 actual | estimated planned | requested | approved
+"""
+# These exclude each other too, but one alone narrows nothing: an `id` may be an `order_id`.
+_ROLES = """
+order | ship dispatch | deliver | return | refund
+create creation | update modify | delete | expire expiry expiration | due | paid
+detect discover | resolve fix
+buy purchase buyer | sell sale seller
+revenue income | profit | cost expense
 on | off
 by | to
 since | until
 """
+_EVERY_AXIS = _AXES + _ROLES
 HEDGES = frozenset(
     "probably possibly perhaps maybe likely allegedly reportedly apparently almost nearly barely "
     "hardly partly partially mostly only rarely usually sometimes may might could unless except if "
@@ -75,7 +84,7 @@ def are_opposed(left: Iterable[str], right: Iterable[str]) -> bool:
 
 def is_qualifier(word: str) -> bool:
     """A word that picks one of several alternatives, as `max` does in `max_price`."""
-    return word in NEGATIONS or stem(word) in _positions()
+    return word in NEGATIONS or stem(word) in _positions(_AXES)
 
 
 def _counterparts(word: str) -> list[str]:
@@ -90,16 +99,16 @@ def _places(words: Iterable[str]) -> dict[int, set[int]]:
     """For each axis that the words touch, their groups on it."""
     places: dict[int, set[int]] = {}
     for word in words:
-        for axis, group in _positions().get(stem(word), ()):
+        for axis, group in _positions(_EVERY_AXIS).get(stem(word), ()):
             places.setdefault(axis, set()).add(group)
     return places
 
 
 @cache
-def _positions() -> dict[str, set[tuple[int, int]]]:
+def _positions(axes: str) -> dict[str, set[tuple[int, int]]]:
     """For each stem, the axes that hold it and its group on each."""
     places: dict[str, set[tuple[int, int]]] = {}
-    for axis, entry in enumerate(re.split(r"\n(?! )", _AXES.strip())):
+    for axis, entry in enumerate(re.split(r"\n(?! )", axes.strip())):
         for side, group in enumerate(entry.split("|")):
             for member in group.split():
                 places.setdefault(stem(member), set()).add((axis, side))

@@ -23,6 +23,9 @@ _COORDINATORS = frozenset(["and", "or", "nor", "vs", "versus"])
 _MOST_PAIRS_TRIED = 10_000
 # The `[5]` that ends a sentence is neither a figure nor a part of the claim.
 _CITATION = re.compile(r"(?<=\S[.!?])(?:\[[\w ]{1,20}\])+|(?<=[a-z]{4})(?:\[\d\d?\])+(?=\.(?: |$))")
+# It may be no article, or one that matters: `vitamin a`, `An Nguyen`, `a few`.
+_INNER_A = re.compile(r"(?<=\w )an?\b|\bAn? (?=[A-Z])")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _OTHER_SOURCES = Decision(0.4, "changed", "they cite other sources", sure=False, compatible=True)
 _TURNS = {
     "traded": "two parts have traded places",
@@ -68,7 +71,23 @@ class Edit(NamedTuple):
         fewer, more = sorted((len(self.left), len(self.right)))
         if fewer and (self.is_label or more < fewer + _SMALL_EDIT_WORDS):
             return False
-        return more > fewer and not self.turn
+        # `extra large` is not `large` with a detail.
+        narrows = self.is_small and any(is_qualifier(t.text) for t in self.left + self.right)
+        return more > fewer and not (self.turn or narrows)
+
+    @property
+    def objection(self) -> str | None:
+        """A difference of a kind to which the judge is blind, if there is one."""
+        if all(any(re.search(r"\d", t.raw) for t in side) for side in (self.left, self.right)):
+            return "the figures differ"
+        if not self.is_small:
+            return None
+        if self.signs["traded"] or self.signs["opposites"]:
+            return self.turn
+        # A label's capitals may be a matter of style.
+        if self.signs["telling_edit"] and not (self.is_label and self.signs["other_names"]):
+            return self.turn or "one text has a word that narrows its meaning"
+        return None
 
     @property
     def keeps_one_whole(self) -> bool:
@@ -152,7 +171,10 @@ def _has_opposites(words: Wording) -> bool:
 
 
 def _respelled(left: str, right: str) -> bool:
-    """If the tokens were equal to begin with, the texts differ in what tokens don't show."""
+    """Whether texts with the same tokens differ only in what `wording` rightly sets aside."""
+    if len(_INNER_A.findall(left)) != len(_INNER_A.findall(right)):
+        return False
+    # If the tokens were equal to begin with, the texts differ in what tokens don't show.
     return [token.text for token in tokenize(left)] != [token.text for token in tokenize(right)]
 
 
@@ -200,6 +222,8 @@ def _shortenings(own: list[Token], others: list[Token], their_own: list[Token]) 
 def _have_traded(words: Wording) -> bool:
     """Whether two parts have taken each other's place, other than in a list or a passive."""
     left, right = _parts(words.left), _parts(words.right)
+    if left != right and sorted(left) == sorted(right) and _UNSPACED.search("".join(left)):
+        return True  # without spaces, there is no telling where a name ends
     if ("by" in left) != ("by" in right):
         return False
     once = Counter(left) + Counter(right)

@@ -68,10 +68,15 @@ def _conclude(evidence: Evidence) -> Decision:
     edit, hearing, signs, name = evidence
     odds = scale(name).log_odds(signs)
     score, sure = similarity(odds), scale(name).is_sure(odds)
+    if odds >= 0 and edit.objection:
+        # Just below the bar, in the order of the evidence.
+        score, compatible = similarity(-1 / (1 + odds)), not edit.seems_to_conflict
+        return Decision(score, "changed", edit.objection, sure=False, compatible=compatible)
     if odds >= 0:
-        # Whether an added word is filler or narrows the meaning depends on the field.
-        sure = sure and not (edit.is_small and edit.only_adds)
-        return Decision(score, "reworded", "the same facts in other words", sure)
+        # The judge doesn't see the order of steps, nor an article or a mark that matters. And
+        # whether an added word is filler or narrows the meaning depends on the field.
+        blind = not hearing.claims or edit.words.same_tokens or (edit.is_small and edit.only_adds)
+        return Decision(score, "reworded", "the same facts in other words", sure and not blind)
     if hearing.contradicts:
         return Decision(score, "changed", "the judge finds a contradiction", sure)
     if hearing.of_shorter.entailment >= _SURE_ENTAILMENT and edit.only_adds:

@@ -30,8 +30,9 @@ SYNONYM = Decision(0.97, "renamed", "a key of the same meaning")
 UNRELATED = Decision(0.0, "changed", "a key of another meaning")
 
 # Words that say how a field is stored, not which field it is.
-_PACKAGING = frozenset("a an the of is has value val text str string list array info data".split())
+_PACKAGING = frozenset("the of is value val text str string list array info data".split())
 _SHORT_IN_KEYS = {"at": "on", "no": "number", "min": "minimum", "dob": "date birth"}
+_NO_PLURAL = re.compile(r".{,3}(?<!ids)|.*ss|https|news|goods|means|odds|customs")
 _DIRECTED = frozenset(["to", "per", "from", "by", "over", "vs"])
 _DATA_KEY = re.compile(r"[\W\d_]*|[A-Z]|\S*\d{3}\S*|\S+@\S+|\S*://\S*|[^a-z]*\d[^a-z]*")
 # Cosine can't tell `city`/`location` from `min`/`max`. The judge can, once the keys are put into
@@ -39,7 +40,9 @@ _DATA_KEY = re.compile(r"[\W\d_]*|[A-Z]|\S*\d{3}\S*|\S+@\S+|\S*://\S*|[^a-z]*\d[
 _PROBE = "The {} is 42."
 # What each level of `Support` adds. A policy, and not fitted: labelled keys have equal values.
 _PRIOR_LOG_ODDS = (-2.0, -1.0, 0.0, 1.0)
+_JUST_CHANGED = -0.1  # the most that keys with words of opposite meaning can get
 _ALIKE_COSINE = 0.6
+_LONGEST_ACRONYM = 4
 
 
 @lru_cache(maxsize=65_536)
@@ -64,12 +67,16 @@ def phrase(key: str) -> str:
 def compare_keys(left: str, right: str, support: Support) -> Decision | KeyQuestion:
     """Decide two keys where their words leave no doubt, or say what the models must be asked."""
     left, right = sorted((left, right))
+    if style_free(left) == style_free(right):
+        return UNRELATED if _case_is_meaning(left, right) else RESTYLED
     if is_data(left) or is_data(right):
         return UNRELATED
     one, other = _unshared(left, right)
     if not one and not other:
-        turned = _terms(left) != _terms(right) and _DIRECTED.intersection(_terms(left))
-        return KeyQuestion(left, right, support) if turned else SYNONYM
+        # `date_of_birth` is `birth_date`, but `price_unit` is not `unit_price`.
+        in_order = all(map(_same_word, _terms(left), _terms(right)))
+        by_of = ("of" in key_words(left)) != ("of" in key_words(right))
+        return SYNONYM if in_order or by_of else KeyQuestion(left, right, support)
     if any(word.isdigit() for word in (*one, *other)) or _end_in_other_units(left, right):
         return UNRELATED
     return KeyQuestion(left, right, support)
@@ -103,6 +110,8 @@ def decide_keys(
             # `home_address` and `work_address` hold the same kind of value, however distinctive.
             most = Support.PLAIN if signs["shared_word"] else Support.DISTINCTIVE
             odds = scale("keys").log_odds(signs) + _PRIOR_LOG_ODDS[min(question.support, most)]
+            if signs["opposites"]:
+                odds = min(odds, _JUST_CHANGED)
             sure = scale("keys").is_sure(odds)
             decisions.append((SYNONYM if odds >= 0 else UNRELATED)._replace(sure=sure))
     return decisions
@@ -118,7 +127,7 @@ def key_signs(questions: Sequence[KeyQuestion], judge: Judge) -> list[Signs | De
         probes = [(_PROBE.format(left), _PROBE.format(right)) for left, right in whole]
         answers = zip(some, _both_ways(probes, by), _both_ways(cores, by), strict=True)
         return [
-            _word_signs(question) | {"entailment": in_a_sentence, "entailment_of_words": alone}
+            _word_signs(question, by) | {"entailment": in_a_sentence, "entailment_of_words": alone}
             for question, in_a_sentence, alone in answers
         ]
 
@@ -126,19 +135,22 @@ def key_signs(questions: Sequence[KeyQuestion], judge: Judge) -> list[Signs | De
     return by_language(questions, [(text, text) for text in texts], judge, examine)
 
 
-def _word_signs(question: KeyQuestion) -> Signs:
+def _word_signs(question: KeyQuestion, judge: Judge) -> Signs:
     left, right, _ = question
     one, other = _unshared(left, right)
     adds = not one or not other
     shares = len(one) < len(_terms(left))
     signs = {
         # `name` may become `product_name`, but `price` is not `max_price`.
+        "added_word": adds and bool(one or other),
         "opposites": are_opposed(one, other)
         or (adds and any(map(is_qualifier, one + other)))
-        or not one + other,
+        or (not one + other and not _DIRECTED.isdisjoint(_terms(left))),
         "shared_word": shares and not adds,
         # A shared word vouches for the guess: `cust_id` and `customer_id`.
         "shortening": shares and (_shortens(one, other) or _shortens(other, one)),
+        # The judge leans to "the same" for a short word that it doesn't know, such as `iban`.
+        "unknown_word": not shares and any(_is_unknown(word, judge) for word in one + other),
         "look_alike": not shares and _look_alike(" ".join(one), " ".join(other)),
     }
     return {name: float(value) for name, value in signs.items()}
@@ -164,16 +176,20 @@ def _unshared(left: str, right: str) -> tuple[list[str], list[str]]:
     """Each key's words that the other lacks in any usual spelling."""
     one, other = [], list(_terms(right))
     for word in _terms(left):
-        if twin := next((each for each in other if _spellings(word) & _spellings(each)), None):
+        if twin := next((each for each in other if _same_word(word, each)), None):
             other.remove(twin)
         else:
             one.append(word)
     return one, other
 
 
+def _same_word(left: str, right: str) -> bool:
+    return not _spellings(left).isdisjoint(_spellings(right))
+
+
 @lru_cache(maxsize=65_536)
 def _spellings(word: str) -> frozenset[str]:
-    singular = re.sub(r"ies$", "y", word) if word.endswith("ies") else word.removesuffix("s")
+    singular = word if _NO_PLURAL.fullmatch(word) else re.sub("ies$", "y", word).removesuffix("s")
     return frozenset([word, singular, *in_full(word), *unaccented(word)])
 
 
@@ -188,6 +204,10 @@ def _differing_words(left: str, right: str) -> tuple[str, str]:
 def _spelled_out(key: str) -> str:
     """The judge takes `lat` for any word that starts so."""
     return " ".join(in_full(word)[0] for word in key_words(key))
+
+
+def _is_unknown(word: str, judge: Judge) -> bool:
+    return len(word) <= _LONGEST_ACRONYM and not judge.knows(in_full(word)[0])
 
 
 def _look_alike(left: str, right: str) -> bool:
@@ -214,3 +234,10 @@ def _end_in_other_units(left: str, right: str) -> bool:
     ends = first[-1], second[-1]
     codes = [end.upper() if len(end) == 3 else end for end in ends]
     return any(same_quantity(Decimal(1), a, Decimal(1), b) is False for a, b in (ends, codes))
+
+
+def _case_is_meaning(left: str, right: str) -> bool:
+    """`power_mW` and `power_MW`. No style of keys has a small letter before a lone capital."""
+    one, other = (re.split(r"[\W_]", key)[-1] for key in (left, right))
+    is_symbol = any(re.fullmatch(r"[a-z][A-Z][a-z]?", end) for end in (one, other))
+    return is_symbol and same_quantity(Decimal(1), one, Decimal(1), other) is False

@@ -12,7 +12,6 @@ from sted.metric.values.tokens import Token, tokenize
 from sted.metric.words import in_full, initials_length, unaccented
 
 _ARTICLES = ("the", "a", "an")
-_TURNED_BY_AN_ARTICLE = ("few", "little")
 _DEFINITION = re.compile(r" \(([A-Z]{2,8})s?\)")
 
 
@@ -77,7 +76,6 @@ def _without_articles(tokens: Sequence[Token]) -> list[Token]:
         for at, token in enumerate(tokens)
         if token.text not in _ARTICLES
         or at == len(tokens) - 1
-        or tokens[at + 1].text in _TURNED_BY_AN_ARTICLE
         or (token.raw == "A" and not (token.opens_sentence and len(tokens) - at > 3))
     ]
 

@@ -6,13 +6,18 @@ import pytest
 from click.testing import CliRunner
 
 import sted
+from experiments.judging.examples import Example
+from experiments.judging.fit import SIGNS, fit_scale
 from experiments.labelled import SHIPPED, auroc, load_pairs, main, score_pairs
+from sted.metric.decision import TextQuestion
+from sted.metric.judging.weighing import WEIGHTS_FILE
 
 EDGE_CASES = [
     json.loads(line) for line in Path(SHIPPED, "edge_cases.jsonl").read_text("utf-8").splitlines()
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", EDGE_CASES, ids=lambda case: case["why"])
 def test_edge_cases(case):
     if case["expect"] == "invalid":
@@ -23,12 +28,59 @@ def test_edge_cases(case):
     assert ("same" if comparison.same else comparison.verdict) == case["expect"]
 
 
-def test_the_targets_hold_on_a_seeded_half_of_the_pairs():
+@pytest.mark.slow
+def test_the_figures_hold_on_a_seeded_half_of_the_pairs():
     validity = score_pairs(random.Random(0).sample(load_pairs(SHIPPED / "pairs.jsonl"), 240))
     assert validity.balanced_accuracy >= 0.97
     assert validity.auroc >= 0.98
     assert validity.first_path >= 0.9
     assert validity.broken >= 0.95
+
+
+@pytest.mark.slow
+def test_changed_facts_are_caught_and_no_judge_is_never_looser():
+    pairs = load_pairs(SHIPPED / "triples_check.jsonl")[::3]
+    validity = score_pairs(pairs)
+    assert validity.same_right >= 0.8
+    assert validity.different_right >= 0.85
+    for pair in pairs:
+        for settings in (sted.Settings.fast(), sted.Settings.lexical()):
+            if sted.compare(pair.left, pair.right, None, settings).same:
+                assert pair.same and pair.id not in validity.wrong
+
+
+def test_a_triple_gives_two_pairs(tmp_path):
+    path = tmp_path / "mine.jsonl"
+    path.write_text(json.dumps({"a": "big", "same": "large", "changed": "small", "key": "size"}))
+    assert [(pair.right, pair.same) for pair in load_pairs(path)] == [
+        ({"size": "large"}, True),
+        ({"size": "small"}, False),
+    ]
+
+
+def test_the_fit_finds_the_sign_that_tells():
+    draw = random.Random(0)
+    examples = [
+        Example(
+            "slight additions",
+            "triples_fit",
+            str(number),
+            TextQuestion("a", "b", ""),
+            same := number % 2 == 0,
+            {"entailment": draw.gauss(2 if same else -2, 1.5), "distance": draw.random()},
+        )
+        for number in range(300)
+    ]
+    scale = fit_scale(examples)
+    assert scale.log_odds({"entailment": -2, "distance": 0.5}) < scale.surely_changed
+    assert scale.log_odds({"entailment": 2, "distance": 0.5}) > scale.surely_same
+    assert not scale.is_sure(scale.log_odds({"entailment": -0.4, "distance": 0.5}))
+
+
+def test_the_shipped_weights_are_of_the_signs_that_the_fit_takes():
+    shipped = json.loads(WEIGHTS_FILE.read_bytes())
+    assert shipped.keys() == SIGNS.keys()
+    assert all(set(shipped[name]["weights"]) <= set(signs) for name, signs in SIGNS.items())
 
 
 def test_the_figures_by_hand(tmp_path):

@@ -16,8 +16,6 @@ def compare(left, right, settings=None):
         "dob date_of_birth",
         "invoice_no invoice_number",
         "created_at created_on",
-        "first_name given_name",
-        "name product_name",
         "teléfono telefono",
     ],
 )
@@ -27,6 +25,7 @@ def test_styles_and_abbreviations_match_without_a_model(pair):
     assert [difference.left, difference.right] == pair.split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "pair",
     [
@@ -35,14 +34,20 @@ def test_styles_and_abbreviations_match_without_a_model(pair):
         "doctor physician",
         "due_date deadline",
         "pros advantages",
+        "first_name given_name",
+        "name product_name",
+        "cust_id customer_id",
     ],
 )
 def test_synonyms_match(pair):
     comparison = compare(*pair.split())
     assert comparison.verdict == "equivalent"
     assert comparison.structure < comparison.content == 1
+    unjudged = compare(*pair.split(), sted.Settings.lexical())
+    assert (unjudged.same, unjudged.sure) == (False, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "pair",
     [
@@ -67,6 +72,10 @@ def test_synonyms_match(pair):
         "iban company",
         "ssn time",
         "发件人 收件人",
+        # Look-alikes.
+        "age agency",
+        "lat latency",
+        "power_mW power_MW",
         # Keys that are data.
         "2025-03-14 2025-03-15",
         "SKU-1001 sku_1001",
@@ -78,6 +87,13 @@ def test_other_keys_differ_even_with_equal_values(pair):
     comparison = compare(*pair.split())
     assert sorted(each.kind for each in comparison.differences) == ["added", "missing"]
     assert comparison.score == 0
+
+
+@pytest.mark.parametrize(
+    "pair", ["plan_a plan", "is_admin has_admin", "https http", "user_group group_user"]
+)
+def test_a_guess_about_keys_is_never_final(pair):
+    assert not compare(*pair.split(), sted.Settings.lexical()).same
 
 
 def test_a_change_under_a_renamed_key_is_one_change():
@@ -92,19 +108,20 @@ def test_swapped_values_are_not_renamed_keys():
     assert [each.kind for each in comparison.differences] == ["changed", "changed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("left", "right", "value", "same"),
     [
         ("help_text", "hint", "We use this only to estimate your taxes.", True),
-        ("help_text", "hint", "taxes", False),
+        ("help_text", "hint", None, False),
         ("jobs", "services", ["oil change", "new wipers"], True),
         ("pros", "cons", ["quiet street", "small garden"], False),
         ("control_group", "treatment_group", {"size": 40, "mean_age": 61}, False),
-        ("name", "product_name", None, True),
         ("room_type", "room_category", "suite", True),
-        ("room_type", "room_category", None, False),
-        ("room_type", "room_category", [], False),
-        ("room_type", "room_category", 0, False),
+        ("name", "product_name", "Kettle", True),
+        ("name", "product_name", None, False),
+        ("name", "product_name", [], False),
+        ("name", "product_name", 0, False),
         ("enabled", "active", True, True),
     ],
 )
@@ -112,12 +129,14 @@ def test_the_more_an_equal_value_proves_the_less_the_keys_must(left, right, valu
     assert sted.compare({left: value}, {right: value}).same is same
 
 
+@pytest.mark.slow
 def test_a_container_is_renamed_along_with_all_its_keys():
     left = {"talk": {"headline": "On Bees", "site": "Hall 2"}, "people": {"job": "vet"}}
     right = {"lecture": {"title": "On Bees", "venue": "Hall 2"}, "guests": {"profession": "vet"}}
     assert [each.kind for each in sted.compare(left, right).differences] == ["renamed"] * 5
 
 
+@pytest.mark.slow
 def test_items_whose_keys_were_all_renamed_are_paired_by_their_values():
     rows = [("On Bees", "Hall 2"), ("Tides", "Annex"), ("Salt", "Library"), ("Maps", "Hall 7")]
     left = [{"headline": name, "site": place} for name, place in rows]
@@ -125,6 +144,7 @@ def test_items_whose_keys_were_all_renamed_are_paired_by_their_values():
     assert sted.compare(left, right).same
 
 
+@pytest.mark.slow
 def test_equal_values_under_other_keys_do_not_make_containers_the_same():
     left = {"vehicle": {"buyer": "Ana Ruiz", "bought_in": "Lyon"}}
     right = {"automobile": {"seller": "Ana Ruiz", "built_in": "Lyon"}}

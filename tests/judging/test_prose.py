@@ -1,8 +1,10 @@
 import pytest
 
 import sted
+from sted.metric.judging.progress import watching
 from sted.models.usage import usage
 
+slow = pytest.mark.slow
 FAST, LEXICAL = sted.Settings.fast(), sted.Settings.lexical()
 REPORT = " ".join(f"On day {day} the crew laid {day * 7} metres of pipe." for day in range(1, 60))
 
@@ -14,6 +16,9 @@ REWORDED = [
     ("We fixed the leak under the sink.", "We repaired the leak under the sink."),
     ("per 4 µg/m³ increase in ozone", "per 4 µg/m³ ozone increase"),
     ("completed", "done"),
+    ("World Health Organization", "WHO"),
+    ("Der Umsatz ist im Mai deutlich gestiegen.", "Im Mai legte der Umsatz kräftig zu."),
+    ("请在周五之前提交报告。", "报告请于周五前提交。"),
     ("The invoice is two weeks overdue.", "Payment of the invoice is 14 days late."),
     ("The tour lasts an hour and includes a tasting.", "A tasting is part of the 60-minute tour."),
 ]
@@ -37,11 +42,23 @@ CHANGED = [
     ),
     ("Haustiere sind in der Wohnung erlaubt.", "Haustiere sind in der Wohnung nicht erlaubt."),
     ("Le prix a augmenté depuis janvier.", "Le prix a baissé depuis janvier."),
+    ("dry food", "dairy food"),
+    ("in valid range", "invalid range"),
+    (
+        "The item was damaged in transit, and we are sorry. We will send you a refund.",
+        "We regret that the item was damaged on its way. We will send you a replacement.",
+    ),
+    (
+        "Using only public rainfall data, the model accurately predicts floods three days ahead.",
+        "The model, which relies on public rainfall data alone, fails to predict floods three days "
+        "in advance.",
+    ),
+    ("About 1,240 people signed it.", "It drew roughly 1,420 signatures."),
     ("Lieferung erfolgt morgens", "Lieferung erfolgt abends"),
     ("Pesanan sudah dikirim", "Pesanan belum dikirim"),
     ("The invoice is two weeks overdue.", "Payment of the invoice is 14 days early."),
 ]
-UNREADABLE = [
+OTHER_SCRIPTS = [
     ("👍", "👎"),
     ("ยอมรับ", "ปฏิเสธ"),
     ("从北京到上海", "从上海到北京"),
@@ -55,33 +72,119 @@ def compare(left, right, settings=None):
     return sted.compare({"notes": left}, {"notes": right}, settings=settings)
 
 
-@pytest.mark.parametrize(("left", "right"), REWORDED)
+@slow
+@pytest.mark.parametrize(("left", "right"), REWORDED, ids=lambda text: ascii(text)[:20])
 def test_a_rewording_is_the_same(left, right):
     (difference,) = compare(left, right).differences
     assert (difference.kind, difference.matters) == ("reworded", False)
     assert 0.9 <= difference.similarity < 1
 
 
-@pytest.mark.parametrize("settings", [None, FAST, LEXICAL], ids=["default", "fast", "lexical"])
-@pytest.mark.parametrize(("left", "right"), CHANGED + UNREADABLE, ids=lambda text: ascii(text)[:20])
+@pytest.mark.parametrize(
+    "settings", [pytest.param(None, marks=slow), FAST, LEXICAL], ids=["default", "fast", "lexical"]
+)
+@pytest.mark.parametrize(
+    ("left", "right"), CHANGED + OTHER_SCRIPTS, ids=lambda text: ascii(text)[:20]
+)
 def test_a_changed_fact_is_never_the_same(left, right, settings):
     comparison = compare(left, right, settings)
     assert comparison.verdict == "changed"
     assert comparison.worst <= 0.5
 
 
+@pytest.mark.parametrize("settings", [FAST, LEXICAL], ids=["fast", "lexical"])
+@pytest.mark.parametrize(("left", "right"), REWORDED, ids=lambda text: ascii(text)[:20])
+def test_without_a_judge_a_rewording_is_unsure(left, right, settings):
+    comparison = compare(left, right, settings)
+    assert (comparison.same, comparison.sure) == (False, False)
+
+
 @pytest.mark.parametrize(
-    ("left", "right", "reason"),
+    ("left", "right"),
     [
-        ("ยอมรับ", "ปฏิเสธ", "can't read"),
-        ("Le prix est en hausse.", "Le prix est en baisse.", "not to be in the model's language"),
-        ("y", "q", "the judge"),
+        ("12 Mill Rd", "12 Mill Road"),
+        ("Restart the server", "Restart server"),
+        ("a latent diffusion model (LDM)", "a latent diffusion model"),
+        ("José Ruiz", "Jose Ruiz"),
     ],
 )
-def test_the_reason_names_the_true_cause(left, right, reason):
-    assert reason in compare(left, right).differences[0].reason
+def test_a_usual_spelling_needs_no_model(left, right):
+    before = usage()
+    for settings in (None, LEXICAL):
+        comparison = compare(left, right, settings)
+        assert comparison.same and comparison.sure
+    assert (usage() - before).pairs_judged == 0
 
 
+@slow
+@pytest.mark.parametrize(
+    ("left", "right", "conflict"),
+    [
+        ("The refund was approved today.", "Today we turned the refund down.", 1),
+        ("billing", "shipping", 1),
+        ("Take 5 mg daily", "Take 50 mg daily", 1),
+        ("The flat has a balcony.", "The flat has a balcony and a new kitchen.", 0),
+        (
+            "The flat has a large sunny balcony.",
+            "Its kitchen was refitted last year by a joiner.",
+            0,
+        ),
+    ],
+)
+def test_only_a_contradiction_is_a_conflict(left, right, conflict):
+    report = sted.consistency([{"notes": left}, {"notes": right}])
+    assert (report.agreement, report.conflict) == (0, conflict)
+
+
+@pytest.mark.parametrize("settings", [pytest.param(None, marks=slow), LEXICAL])
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("large", "extra large"),
+        ("The refund was approved.", "The refund was not approved."),
+        ("We will refund you in full.", "We will refund you in full unless the seal is broken."),
+        ("Some of the tests passed.", "All of the tests that we ran passed."),
+        ("You may wear gloves.", "You must wear thick rubber gloves."),
+    ],
+)
+def test_a_changed_fact_is_no_detail(left, right, settings):
+    assert not sted.compare(left, right, {"": "allow_detail"}, settings).same
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [("vitamin a deficiency", "vitamin deficiency"), ("took a few samples", "took few samples")],
+)
+def test_an_inner_a_is_not_dropped_unread(left, right):
+    assert not compare(left, right, LEXICAL).same
+
+
+@slow
+def test_a_citation_mark_is_no_figure():
+    left, right = (f"{text}[{n}] It was replaced." for n, text in enumerate(REWORDED[0]))
+    assert compare(left, right).same
+    other_source = compare("It was replaced.[1]", "It was replaced.[2]")
+    assert (other_source.same, other_source.sure) == (False, False)
+
+
+@slow
+def test_an_english_judge_of_ones_own_leaves_other_languages_unsure():
+    settings = sted.Settings(judge="cross-encoder/nli-deberta-v3-xsmall")
+    (difference,) = compare("Le prix est en hausse.", "Le prix augmente.", settings).differences
+    assert (difference.matters, difference.sure) == (True, False)
+    assert "can't read" in difference.reason
+
+
+def test_progress_counts_the_pairs_left():
+    left, right = ({f"k{n}": f"{word} {n}" for n in range(100)} for word in ("red", "blue"))
+    told = []
+    with watching(lambda *news: told.append(news)):
+        sted.compare(left, right, settings=LEXICAL)
+    assert [pairs for pairs, _ in told] == [100, 36, 0]
+    assert [seconds is None for _, seconds in told] == [True, False, False]
+
+
+@slow
 def test_a_fact_changed_in_the_last_sentence_shows():
     left, right = (f"{REPORT} The client {verb} the work." for verb in ("praised", "criticised"))
     before = usage()
@@ -89,11 +192,13 @@ def test_a_fact_changed_in_the_last_sentence_shows():
     assert (usage() - before).pairs_judged <= 2  # only the sentence that differs
 
 
+@slow
 def test_a_long_text_with_one_sentence_reworded_is_the_same():
     left, right = (f"{REPORT} {text} {REPORT}" for text in REWORDED[0])
     assert compare(left, right).verdict == "equivalent"
 
 
+@slow
 @pytest.mark.parametrize(
     "more", ["It was funded by the maker of the pipe.", "It cost 900 euros in all."]
 )
@@ -102,6 +207,7 @@ def test_an_added_fact_is_a_kind_of_its_own(more):
     assert (difference.kind, difference.matters) == ("detail", True)
 
 
+@slow
 def test_a_name_added_in_a_rewording_is_not_overlooked():
     assert not compare(
         "A layered network design without any recurrent components",
