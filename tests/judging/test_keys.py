@@ -16,6 +16,7 @@ def compare(left, right, settings=None):
         "dob date_of_birth",
         "invoice_no invoice_number",
         "created_at created_on",
+        "first_name given_name",
         "teléfono telefono",
     ],
 )
@@ -34,7 +35,6 @@ def test_styles_and_abbreviations_match_without_a_model(pair):
         "doctor physician",
         "due_date deadline",
         "pros advantages",
-        "first_name given_name",
         "name product_name",
         "cust_id customer_id",
     ],

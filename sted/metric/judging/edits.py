@@ -82,8 +82,10 @@ class Edit(NamedTuple):
             return "the figures differ"
         if not self.is_small:
             return None
-        if self.signs["traded"] or self.signs["opposites"]:
-            return self.turn
+        if self.signs["opposites"]:
+            return _TURNS["opposites"]
+        if self.signs["traded"] and not self.unshared:
+            return _TURNS["traded"]
         # A label's capitals may be a matter of style.
         if self.signs["telling_edit"] and not (self.is_label and self.signs["other_names"]):
             return self.turn or "one text has a word that narrows its meaning"

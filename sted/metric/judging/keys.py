@@ -31,7 +31,14 @@ UNRELATED = Decision(0.0, "changed", "a key of another meaning")
 
 # Words that say how a field is stored, not which field it is.
 _PACKAGING = frozenset("the of is value val text str string list array info data".split())
-_SHORT_IN_KEYS = {"at": "on", "no": "number", "min": "minimum", "dob": "date birth"}
+_CONVENTIONS = {
+    "at": "on",
+    "(?<= )no": "number",  # but not in `no_smoking`
+    "min": "minimum",
+    "dob": "date birth",
+    "given name": "first name",
+    "(family name|surname)": "last name",
+}
 _NO_PLURAL = re.compile(r".{,3}(?<!ids)|.*ss|https|news|goods|means|odds|customs")
 _DIRECTED = frozenset(["to", "per", "from", "by", "over", "vs"])
 _DATA_KEY = re.compile(r"[\W\d_]*|[A-Z]|\S*\d{3}\S*|\S+@\S+|\S*://\S*|[^a-z]*\d[^a-z]*")
@@ -39,7 +46,7 @@ _DATA_KEY = re.compile(r"[\W\d_]*|[A-Z]|\S*\d{3}\S*|\S+@\S+|\S*://\S*|[^a-z]*\d[
 # a sentence: synonyms entail each other, and look-alikes contradict.
 _PROBE = "The {} is 42."
 # What each level of `Support` adds. A policy, and not fitted: labelled keys have equal values.
-_PRIOR_LOG_ODDS = (-2.0, -1.0, 0.0, 1.0)
+_PRIOR_LOG_ODDS = (-2.0, -1.0, 0.0, 1.5)
 _JUST_CHANGED = -0.1  # the most that keys with words of opposite meaning can get
 _ALIKE_COSINE = 0.6
 _LONGEST_ACRONYM = 4
@@ -167,9 +174,10 @@ def _both_ways(pairs: list[tuple[str, str]], judge: Judge) -> list[float]:
 def _terms(key: str) -> tuple[str, ...]:
     """A key's words that say which field it is."""
     words = [word for word in key_words(key) if word not in _PACKAGING] or list(key_words(key))
-    if words[:1] != ["no"]:  # `no_smoking`
-        words = " ".join(_SHORT_IN_KEYS.get(word, word) for word in words).split()
-    return tuple(words)
+    text = " ".join(words)
+    for pattern, usual in _CONVENTIONS.items():
+        text = re.sub(rf"\b{pattern}\b", usual, text)
+    return tuple(text.split())
 
 
 def _unshared(left: str, right: str) -> tuple[list[str], list[str]]:
