@@ -244,7 +244,9 @@ larger than a new date format. The default's verdict is right for #percent(held(
 #percent(valid("triples_check", "default", "same_right")) of the rewordings and catches #percent(valid("triples_check", "default", "different_right")) of the changes, and the judge alone
 #percent(valid("triples_check", "leaf_entailment", "same_right")) and #percent(valid("triples_check", "leaf_entailment", "different_right")).
 
-These figures are optimistic. FITTED Nothing was fitted to the held-out documents, but they are no independent
+These figures are optimistic. The judge's weights were fitted on _pairs_, _fresh_, other triples, and half of STS-B, PAWS and
+the real texts, and the errors on _triples_ were read once. Only the new triples are unseen, and whoever built the judge
+wrote them. Nothing was fitted to the held-out documents, but they are no independent
 test either: their writer later worked on the metric, and they have the same kinds of edit as the other two sets.
 
 #picture("validity/kinds_held_out")[Right verdicts by kind of edit on the held-out documents, with 95% intervals.] <kinds>
