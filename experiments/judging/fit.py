@@ -18,7 +18,7 @@ from scipy.special import expit
 from experiments.judging.examples import Example, examples_by_scale, fitting_sets
 from sted.metric.judging.weighing import WEIGHTS_FILE, Scale
 
-# What each scale weighs. A sign stays only where `report --ablations` shows a gain.
+# What each scale weighs. `report --ablations` shows what each sign earns.
 SIGNS = {
     "prose": "entailment contradiction length distance shortening telling_edit opposites "
     "added_name other_names traded".split(),

@@ -27,7 +27,7 @@ def reporting_sets(outside: Path) -> Iterator[tuple[str, list[LabelledPair]]]:
     for name in ("keys_check", "held_out"):
         yield name, load_pairs(SHIPPED / f"{name}.jsonl")
     for name in OUTSIDE:
-        yield f"{name}, second half", halves(outside, name)[1]
+        yield f"{name}, reported half", halves(outside, name)[1]
 
 
 def errors(examples: Sequence[Example], names: Sequence[str]) -> tuple[float, float]:
