@@ -105,6 +105,9 @@ class ConsistencyReport(Paged, Advice):
     @collector_paused()
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON data, in which `worst_prompts` and `most_invalid` are lists of ids."""
+        return self._summary() | {"per_prompt": [each.to_dict() for each in self.per_prompt]}
+
+    def _summary(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
             **printable(vars(self) | {"fields": None, "per_prompt": None}),
@@ -116,7 +119,6 @@ class ConsistencyReport(Paged, Advice):
             "worst_prompts": [each.prompt_id for each in self.worst_prompts],
             "most_invalid": [each.prompt_id for each in self.most_invalid],
             "fields": {path: each.to_dict() for path, each in self.fields.items()},
-            "per_prompt": [each.to_dict() for each in self.per_prompt],
         }
 
     def to_frame(self) -> Any:
@@ -179,6 +181,15 @@ class ConsistencyReports(Paged):
     @staticmethod
     def _blocks(data: Any) -> list[Block]:
         return groups_blocks(data)
+
+
+def streamed(reports: ConsistencyReports) -> dict[str, Any]:
+    """`to_dict()`, to be printed once: each prompt's data is made only when it is reached."""
+    groups = [
+        group._summary() | {"per_prompt": map(PromptResult.to_dict, group.per_prompt)}
+        for group in reports
+    ]
+    return {"groups": groups, **saved(reports.notes)}
 
 
 def _frame(results: list[Any], kind: type, by: dict[str, Any]) -> Any:

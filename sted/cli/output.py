@@ -103,10 +103,11 @@ class Display:
 
 
 def _json_pieces(value: Any, indent: str = "\n") -> Iterator[str]:
-    """Indented JSON, but a long list has an item a line: indenting is ten times as slow."""
+    """Indented JSON, but a stream or a long list has an item a line: indenting is slow."""
     inner = f"{indent}  "
-    if isinstance(value, list) and len(value) > _LONG_LIST:
-        yield from (f"{',' if at else '['}{inner}{_encode(item)}" for at, item in enumerate(value))
+    if isinstance(value, map) or (isinstance(value, list) and len(value) > _LONG_LIST):
+        yield "["
+        yield from (f"{',' * (at > 0)}{inner}{_encode(item)}" for at, item in enumerate(value))
         yield f"{indent}]"
     elif isinstance(value, dict | list) and value:
         is_object = isinstance(value, dict)

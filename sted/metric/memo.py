@@ -43,7 +43,7 @@ def for_a_short_text(function: Function) -> Function:
 def looked_up_in(*libraries: str) -> Callable[[Function], Function]:
     """Keep a function's results on disk, where loading `libraries` costs more than most commands.
 
-    Its arguments are texts, and its result is JSON. Results last while the function's module and
+    Its arguments and its result are JSON values. Results last while the function's module and
     the libraries' installed copies stay as they are.
     """
 
@@ -58,8 +58,8 @@ def looked_up_in(*libraries: str) -> Callable[[Function], Function]:
 
         @functools.lru_cache(_MOST_ENTRIES)
         @functools.wraps(function)
-        def remembered(*texts: str) -> Any:
-            return json.loads(recall(name(), [json.dumps(texts)], compute)[0])
+        def remembered(*arguments: Any) -> Any:
+            return json.loads(recall(name(), [json.dumps(arguments)], compute)[0])
 
         return cast(Function, remembered)
 

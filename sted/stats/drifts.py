@@ -9,7 +9,6 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import bdtr, bdtrc
 
 from sted.errors import InputError
 from sted.stats.arrays import ROUNDING, Floats, total
@@ -110,6 +109,8 @@ def drift(prompts: Iterable[tuple[ArrayLike, ArrayLike]]) -> Drift | None:
         )
         expected_flips += len(seen) * max(_flip_chance(after), _flip_chance(runs - after))
     flips = np.count_nonzero(gaps > _FLIP)
+    from scipy.special import bdtrc
+
     flips_by_noise = float(bdtrc(flips - 1, unsteady, expected_flips / unsteady)) if flips else 1.0
     return Drift(
         within=min(before, after_level),
@@ -220,4 +221,6 @@ def _flip_chance(runs: int) -> float:
     kept = np.arange(runs)
     within = (kept * (kept - 1) + (runs - kept) * (runs - kept - 1)) / (runs * (runs - 1))
     most_kept = int(kept[within - kept / runs > _FLIP].max())
+    from scipy.special import bdtr
+
     return float(bdtr(most_kept, runs, 0.5)) / (1 - 0.5**runs)

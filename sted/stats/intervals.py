@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import gammaincinv, ndtr, ndtri, stdtrit
 
 from sted.errors import InputError
 from sted.stats.arrays import Floats, pair_matrix, ratio_parts, total, unit_values
+from sted.stats.distributions import gamma_quantile, normal_quantile, normal_tail, student_quantile
 
 Interval = tuple[float, float]
 
@@ -102,7 +102,7 @@ def difference_interval(differences: Floats) -> Interval:
         return -1.0, 1.0
     mean = total(differences) / n
     error = math.sqrt(total((differences - mean) ** 2) / (n - 1) / n)
-    half = max(float(stdtrit(n - 1, 1 - ALPHA / 2)) * error, _unseen_share(n))
+    half = max(student_quantile(1 - ALPHA / 2, float(n - 1)) * error, _unseen_share(n))
     return max(mean - half, -1.0), min(mean + half, 1.0)
 
 
@@ -119,7 +119,7 @@ def amount_interval(amounts: ArrayLike) -> Interval | None:
     if mean <= 0:
         return mean, mean
     error = math.sqrt(total((array / mean - 1) ** 2) / (n - 1) / n)
-    reach = math.exp(float(stdtrit(n - 1, 1 - ALPHA / 2)) * error)
+    reach = math.exp(student_quantile(1 - ALPHA / 2, float(n - 1)) * error)
     return mean / reach, mean * reach
 
 
@@ -145,7 +145,7 @@ def interval_from_moments(
         slope = 0.4 * slope + 0.6 * min(max(third / variance, -mean), 1 - mean)
     # Student's allowance for an estimated variance fades as the values near 0 and 1 only, whose
     # mean fixes their variance.
-    student = float(stdtrit(n - 1, 1 - ALPHA / 2)) ** 2 * n / (n - 1)
+    student = student_quantile(1 - ALPHA / 2, float(n - 1)) ** 2 * n / (n - 1)
     k = (Z * Z + (1 - dispersion) ** 3 * (student - Z * Z)) / n
     # The two roots of d² = k (dispersion · most + slope · d - dispersion · d²).
     scale = 1 + k * dispersion
@@ -170,7 +170,7 @@ def _narrowing(other_reach: float, other_room: float) -> float:
     """An end that was widened misses less than its 2.5%, and the opposite end may use the rest."""
     if other_room <= other_reach:
         return 1.0
-    return -float(ndtri(ALPHA - ndtr(-Z * other_room / other_reach))) / Z
+    return -normal_quantile(ALPHA - normal_tail(Z * other_room / other_reach)) / Z
 
 
 def _rare_excess(distance: float, variance: float, n: float) -> float:
@@ -181,7 +181,7 @@ def _rare_excess(distance: float, variance: float, n: float) -> float:
     variance.
     """
     failures = n * distance**2 / max(variance, _TINY)
-    return distance * (1 - float(gammaincinv(failures, ALPHA)) / failures) if failures < 4 else 0.0
+    return distance * (1 - gamma_quantile(ALPHA, failures) / failures) if failures < 4 else 0.0
 
 
 def _wilson(mean: float, k: float) -> Interval:

@@ -45,7 +45,7 @@ _PAIR_MEANS: dict[str, tuple[str, Callable[[Outcome], float], bool]] = {
     "mean_structure": ("structure", lambda pair: pair.scores.structure, False),
     "mean_content": ("content", lambda pair: pair.scores.content, False),
 }
-_SIZE_OF_A_RUN = 10  # in leaves, beside its own
+_SIZE_OF_A_RUN = 30  # in leaves, beside its own
 
 
 class Scored(NamedTuple):

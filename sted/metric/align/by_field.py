@@ -1,6 +1,5 @@
 """Scoring every left item against every right one, while reading only the values that may match."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,33 +19,32 @@ def estimate_by_field(
     Records with the same keys score the mean of their fields, so each two values are read once.
     """
     shared = _values_in(lefts) & _values_in(rights)
-    # Whether the other side holds most of a node's values verbatim.
-    is_held = functools.cache(lambda node: 2 * len(node.values & shared) > len(node.values))
+    held: dict[Node, bool] = {}  # whether the other side holds most of a node's values verbatim
     scores: dict[Pair, float] = {}
     records: list[tuple[Pair, list[Pair]]] = []
     to_read: list[Pair] = []
-
-    def visit(pair: Pair) -> None:
-        left, right = pair
-        scores[pair] = float(left is right)
-        if left is right or (
-            (is_held(left) or is_held(right)) and left.values.isdisjoint(right.values)
-        ):
-            return
-        if not (left.keys and left.keys == right.keys) or left.tool or right.tool:
-            to_read.append(pair)
-            return
-        fields = list(zip(left.children, right.children, strict=True))
-        for field in fields:
-            if field not in scores:
-                visit(field)
-        records.append((pair, fields))
-
     cells = [(left, right) for left in lefts for right in rights]
-    for cell in dict.fromkeys(cells):
-        visit(cell)
+    waiting = list(cells)
+    while waiting:
+        left, right = pair = waiting.pop()
+        if pair in scores:
+            continue
+        scores[pair] = float(left is right)
+        if left is right:
+            continue
+        for node in pair:
+            if node not in held:
+                held[node] = 2 * len(node.values & shared) > len(node.values)
+        if (held[left] or held[right]) and left.values.isdisjoint(right.values):
+            continue
+        if left.keys and left.keys == right.keys and not (left.tool or right.tool):
+            fields = list(zip(left.children, right.children, strict=True))
+            records.append((pair, fields))
+            waiting += fields
+        else:
+            to_read.append(pair)
     scores.update(zip(to_read, score(to_read), strict=True))
-    for pair, fields in records:  # the inner ones come first
+    for pair, fields in sorted(records, key=lambda record: record[0][0].height):
         scores[pair] = math.fsum([scores[field] for field in fields]) / len(fields)
     return np.array([scores[cell] for cell in cells]).reshape(len(lefts), len(rights))
 

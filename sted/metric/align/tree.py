@@ -38,6 +38,7 @@ class Node:
         tool: The name of the tool that this object calls.
         ordered: An array whose order counts unless a rule says otherwise.
         size: The number of leaves.
+        height: The number of levels below it.
         hollow: The value held something, and the rules leave none of it to compare.
         breadth: Aligning two nodes in full compares about the product of their breadths in pairs
             of leaves: an array's items all meet each other, an object's members only by key.
@@ -48,6 +49,7 @@ class Node:
         "_values",
         "breadth",
         "children",
+        "height",
         "hollow",
         "is_leaf",
         "key",
@@ -74,6 +76,7 @@ class Node:
         self.ordered = False
         self.hollow = self.is_leaf and rule.threshold == 0
         self.size = 1
+        self.height = 0
         self.breadth = 1.0
         self._fingerprint = b""
         self._values: frozenset[Any] | None = None
@@ -257,6 +260,7 @@ class Forest:
             node = self._nodes[identity] = Node(type, rule)
             node.children = children
             node.hollow = all(child.hollow for child in children) if children else lost
+            node.height = 1 + max([child.height for child in children], default=0)
             node.size = sum([child.size for child in children]) or 1
             breadths = sorted([child.breadth for child in children])
             node.breadth = (math.hypot(*breadths) if type == "object" else sum(breadths)) or 1.0

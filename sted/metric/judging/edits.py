@@ -12,6 +12,7 @@ from sted.metric.judging.contrasts import HEDGES, NEGATIONS, are_opposed, is_qua
 from sted.metric.judging.overlap import Wording, wording
 from sted.metric.judging.passages import without_shared_ends
 from sted.metric.judging.weighing import Signs
+from sted.metric.memo import for_short_texts
 from sted.metric.values.tokens import Token, tokenize
 from sted.metric.words import GRAMMAR, could_abbreviate, initials_length, stem
 
@@ -105,6 +106,7 @@ class Edit(NamedTuple):
         return self.is_small and bool((self.left and self.right) or any(map(self.signs.get, turns)))
 
 
+@for_short_texts
 def edit_of(left_text: str, right_text: str) -> Edit | Decision:
     """The edit between two normalized texts, or a decision where their words leave no doubt."""
     texts = without_shared_ends(left_text, right_text)

@@ -110,6 +110,8 @@ def _url_parts(url: str) -> tuple[object, ...]:
 
 
 def _same_phone(left: str, right: str) -> bool:
+    if re.sub(r"\D", "", left)[-4:] != re.sub(r"\D", "", right)[-4:]:
+        return False  # only a number's start can be written in two ways
     import phonenumbers
 
     full = (phonenumbers.MatchType.EXACT_MATCH, phonenumbers.MatchType.NSN_MATCH)

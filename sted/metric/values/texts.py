@@ -9,6 +9,7 @@ from sted.metric.values.measures import unify_measures
 from sted.metric.values.numbers import foreign_numbers
 from sted.metric.values.tokens import Token, tokenize
 from sted.metric.values.units import same_quantity
+from sted.metric.words import american
 
 _SAME = reformatted("the same words and figures, written another way")
 _OTHER_CASE = changed("another case, where case is meaning")
@@ -17,10 +18,6 @@ _MAYBE_NEGATIVE = changed("one has an amount in brackets, which may make it nega
     sure=False
 )
 
-_BRITISH = re.compile(
-    r"(?<=\w{3})(?:our|(?<=\w{4})is(?=e|ing|ation)|(?<=t)re(?=s?$)|ogue$|ence$|(?<=\we)ll(?=ed|ing))"
-)
-_AMERICAN = {"our": "or", "is": "iz", "re": "er", "ogue": "og", "ence": "ense", "ll": "l"}
 _SHORT_FORMS = {name[:3]: name for name in (*calendar.day_name, *calendar.month_name[1:])}
 # With its hyphen each of these is another word: to re-sign is not to resign.
 _PARTED_BY_A_HYPHEN = frozenset(
@@ -104,8 +101,7 @@ def _same_word(one: Token, other: Token) -> bool:
 
 
 def _spelling(word: Token) -> str:
-    text = _SHORT_FORMS.get(word.raw, word.text).lower()
-    return _BRITISH.sub(lambda match: _AMERICAN[match[0]], text)
+    return american(_SHORT_FORMS.get(word.raw, word.text).lower())
 
 
 def _differ_in_a_token(left: str, right: str) -> bool:
