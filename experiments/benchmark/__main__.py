@@ -18,7 +18,8 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=
 @click.option(
     "--data",
     type=click.Path(path_type=Path),
-    default="../shared/data",
+    default="data",
+    envvar="STED_DATA",
     help="The folder with runs/ and labelled/, which can't be shipped.",
 )
 @click.option("--against", type=_FOLDER, help="Another checkout of sted, to time on the same logs.")

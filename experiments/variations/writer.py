@@ -122,7 +122,7 @@ def write_variants(
         runs=1,
         temperature=[temperature],
         output=folder / f"replies-{settings}.jsonl",
-        **options,
+        **{"retry_failed": True} | options,  # no figure counts these calls, so none is flattered
     )
     with sampled.path.open(encoding="utf-8-sig") as file:
         rows = (json.loads(line) for line in file if line.strip())

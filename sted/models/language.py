@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 
-VERSION = 1  # part of the key of cached answers
+VERSION = 2  # part of the key of cached answers
 
 _SAMPLE_CHARACTERS = 2000
 # A name says nothing of the language around it: `Los Angeles`, `José Ruiz`.
-_NAME = re.compile(r"\b[A-ZÀ-Þ]\w*(?:[ -][A-ZÀ-Þ]\w*)+")
+# But a German sentence opens with an article and a noun, and goes on: `Das Paket ist`.
+_NAME = re.compile(r"\b(?![A-Z][a-z]{2} \w+ [a-z])[A-ZÀ-Þ]\w*(?:[ -][A-ZÀ-Þ]\w*)+")
 _WORD = re.compile(r"[^\W\d_]+")
 # Each test alone takes jargon or a short phrase for foreign, so a text must fail both.
 _MOST_UNKNOWN = 0.1

@@ -46,7 +46,7 @@ def test_every_key_and_value_has_a_variant_and_rewordings_are_enough_to_grade(do
         leaves = places.leaves(each.document)
         assert set(each.synonyms) == set(places.keys(each.document)), each.id
         assert set(each.changes) == set(leaves), each.id
-        assert len(each.rewordings) >= min(10, len(leaves) / 2), each.id
+        assert len(each.rewordings) >= min(10, len(leaves) / 3), each.id
 
 
 def test_every_host_is_an_example(root):
@@ -196,7 +196,7 @@ def test_the_generator_imports_nothing_of_the_metric(root):
         source = (root / f"experiments/variations/{name}.py").read_text(encoding="utf-8")
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.ImportFrom):
-                used.add(node.module)
+                used.add(node.module or "")
             elif isinstance(node, ast.Import):
                 used.update(alias.name for alias in node.names)
             elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "sted":

@@ -15,6 +15,14 @@ REWORDED = [
     ("Breakfast is included in the price.", "The price covers breakfast."),
     ("We fixed the leak under the sink.", "We repaired the leak under the sink."),
     ("per 4 µg/m³ increase in ozone", "per 4 µg/m³ ozone increase"),
+    (
+        "The new filter was tested on three treatment plants across urban, coastal and rural "
+        "districts during the wet season of last year, outperforming even the costlier membrane "
+        "systems that the water authority had installed in those districts a decade before.",
+        "During last year's wet season, the new filter was tested across three treatment plants "
+        "in urban, coastal and rural districts, surpassing even the costlier membrane systems "
+        "that the water authority had installed there a decade before.",
+    ),
     ("completed", "done"),
     ("World Health Organization", "WHO"),
     ("Der Umsatz ist im Mai deutlich gestiegen.", "Im Mai legte der Umsatz kräftig zu."),
@@ -43,6 +51,7 @@ CHANGED = [
     ("Haustiere sind in der Wohnung erlaubt.", "Haustiere sind in der Wohnung nicht erlaubt."),
     ("Le prix a augmenté depuis janvier.", "Le prix a baissé depuis janvier."),
     ("dry food", "dairy food"),
+    ("Room 12 east wing", "12"),
     ("in valid range", "invalid range"),
     (
         "The item was damaged in transit, and we are sorry. We will send you a refund.",

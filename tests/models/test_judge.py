@@ -148,6 +148,7 @@ def test_the_ascii_shortcuts_agree_with_the_tokenizer(tokenizer):
         ("The café reopens on Monday.", True),
         ("bronchiolitis, females", True),
         ("Sunniva Okoro", True),
+        ("Ana Ruiz signed the lease", True),
         ("Die Lieferung erfolgt morgens", False),
         ("commande annulée", False),
         ("Pesanan sudah dikirim", False),

@@ -81,6 +81,10 @@ class Edit(NamedTuple):
         """A difference of a kind to which the judge is blind, if there is one."""
         if all(any(re.search(r"\d", t.raw) for t in side) for side in (self.left, self.right)):
             return "the figures differ"
+        # From a bare word or figure, the judge infers nearly anything that contains it.
+        kept = min(len(self.words.left), len(self.words.right))
+        if len(self.left + self.right) > max(kept, _SMALL_EDIT_WORDS) and self.keeps_one_whole:
+            return "one text is only a small part of the other"
         if not self.is_small:
             return None
         if self.signs["opposites"]:

@@ -85,5 +85,5 @@ def _conclude(evidence: Evidence) -> Decision:
     if edit.is_small:
         reason = edit.turn or reason
     elif len(hearing.claims) > 2:
-        reason = f'the judge finds "{hearing.weakest[:_QUOTED_CHARACTERS]}…" in only one'
+        reason = f'only one text says all of "{hearing.weakest[:_QUOTED_CHARACTERS]}…"'
     return Decision(score, "changed", reason, sure, compatible=not edit.seems_to_conflict)

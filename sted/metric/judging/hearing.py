@@ -14,7 +14,8 @@ from sted.models.judge import Judge
 # Past these chances no further answer would turn the verdict.
 _HOPELESS, _SURE_CONTRADICTION = 0.01, 0.9
 _LEAST_CHANCE = 1e-3
-_MOST_CLAIMS = 8  # few labelled pairs have more, so the weight says nothing beyond
+# Few labelled rewordings go past these, so the weights say nothing beyond.
+_MOST_CLAIMS, _MOST_CHARACTERS = 8, 100
 _USUAL_CHARACTERS = 50
 
 
@@ -47,7 +48,7 @@ class Hearing(NamedTuple):
             "contradiction": log_odds(self.of_both.contradiction),
             # The worst of many answers is worse by chance, and a long claim hides more.
             "claims": math.log(min(len(lengths), _MOST_CLAIMS)),
-            "length": math.log(fmean(lengths) / _USUAL_CHARACTERS),
+            "length": math.log(min(fmean(lengths), _MOST_CHARACTERS) / _USUAL_CHARACTERS),
         }
 
 
