@@ -13,7 +13,7 @@ from sted.errors import InputError
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
 from sted.plain import to_plain
-from sted.sampling.concurrent import Outcome, call_each
+from sted.sampling.concurrent import Finished, call_each
 
 
 class AgentConsistencyEvaluator:
@@ -70,7 +70,7 @@ class AgentConsistencyEvaluator:
             output = agent_fn(asked[index])
             return _later(output) if inspect.isawaitable(output) else _snapshot(output)
 
-        def arrived(index: int, outcome: Outcome) -> None:
+        def arrived(index: int, outcome: Finished) -> None:
             outputs[index] = outcome.value if outcome.error is None else outcome.error
 
         call_each(call, range(len(asked)), arrived, workers=self.n_workers)

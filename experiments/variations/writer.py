@@ -116,13 +116,14 @@ def write_variants(
     requests = {document.id: list(requests_for(document, batch)) for document in documents}
     # A file for each choice of settings, so that a prompt and a model find just one reply in it.
     settings = digest([temperature, *map(options.get, _SHAPING_OPTIONS)])
+    options.setdefault("retry_failed", True)  # no figure counts these calls, so none is flattered
     sampled = sted.sample(
         [request.prompt for own in requests.values() for request in own],
         model,
         runs=1,
         temperature=[temperature],
         output=folder / f"replies-{settings}.jsonl",
-        **{"retry_failed": True} | options,  # no figure counts these calls, so none is flattered
+        **options,
     )
     with sampled.path.open(encoding="utf-8-sig") as file:
         rows = (json.loads(line) for line in file if line.strip())

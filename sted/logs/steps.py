@@ -9,7 +9,7 @@ from sted.errors import InputError
 from sted.logs.run import ABSENT, Step
 from sted.logs.tables.cells import as_text, decode_text
 from sted.plain import MAX_TEXT, to_plain
-from sted.replies.messages import Call, Result
+from sted.replies.messages import ToolCall, ToolResult
 from sted.replies.nested import dig, first, listed, members, word
 
 _ERROR_TEXT = re.compile(
@@ -34,12 +34,12 @@ class Steps:
         self._waiting: dict[int, None] = {}  # the calls that have no result yet
         self._turn = 0  # where the model's last calls start
 
-    def called(self, calls: Iterable[Call]) -> None:
+    def called(self, calls: Iterable[ToolCall]) -> None:
         self._turn = len(self.all)
         for call in calls:
             self._add(call)
 
-    def answered(self, result: Result) -> None:
+    def answered(self, result: ToolResult) -> None:
         """A result belongs to the call with its id, or else with its name, or else to the next."""
         waiting = [at for at in range(self._turn, len(self.all)) if at in self._waiting]
         named = [at for at in waiting if self.all[at].tool == result.name]
@@ -47,7 +47,7 @@ class Steps:
         if (at := next(iter(named or waiting), None) if known is None else known) is not None:
             self._settle(at, result)
 
-    def executed(self, call: Call, result: Result) -> None:
+    def executed(self, call: ToolCall, result: ToolResult) -> None:
         """A tool that no reply called, as a workflow's code may, is a step all the same."""
         at = self._ids.get(call.id) if call.id else None
         if at is None:
@@ -61,7 +61,7 @@ class Steps:
             )
         self._settle(self._add(call) if at is None else at, result)
 
-    def _add(self, call: Call) -> int:
+    def _add(self, call: ToolCall) -> int:
         at, name = len(self.all), as_text(call.name)
         # Some servers give every call one id, which then tells nothing.
         earlier = self._ids.get(call.id, -1)
@@ -75,7 +75,7 @@ class Steps:
         )
         return at
 
-    def _settle(self, at: int, result: Result) -> None:
+    def _settle(self, at: int, result: ToolResult) -> None:
         """A trace may hold a result twice: in the tool's span, and in the next request."""
         step, value = self.all[at], kept(decode_text(result.value))
         self._waiting.pop(at, None)
@@ -86,7 +86,7 @@ class Steps:
         )
 
 
-def _arguments(call: Call) -> Any:
+def _arguments(call: ToolCall) -> Any:
     return ABSENT if call.arguments is None else kept(decode_text(call.arguments))
 
 

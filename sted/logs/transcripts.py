@@ -13,8 +13,8 @@ from sted.logs.steps import Steps, is_error, kept
 from sted.logs.tables.cells import decode_text, is_blank
 from sted.replies.bodies import Reply, read_message, read_openai_responses
 from sted.replies.messages import (
-    Call,
-    Result,
+    ToolCall,
+    ToolResult,
     bare,
     call_in,
     call_of,
@@ -31,11 +31,11 @@ from sted.replies.unwrap import unwrap
 class Executed(NamedTuple):
     """A trace's own record of a tool's work, whether or not a model's call asked for it."""
 
-    call: Call
-    result: Result
+    call: ToolCall
+    result: ToolResult
 
 
-Event = Reply | Result | Executed | str  # the text is what the user said
+Event = Reply | ToolResult | Executed | str  # the text is what the user said
 
 _STATE_KEYS = frozenset(
     {"messages", "tools", "system", "model", "id", "usage", "structured_response"}
@@ -130,7 +130,7 @@ def trajectory_of(value: Any, tools: Any = None, *, are_calls: bool = False) -> 
         events.append(Reply(calls=(call_of(call_in(call) or call),)))
         failed = is_error(call)
         if failed or any(key in call for key in _RESULT_KEYS):
-            events.append(Result(value=first(call, *_RESULT_KEYS, "error"), failed=failed))
+            events.append(ToolResult(value=first(call, *_RESULT_KEYS, "error"), failed=failed))
     return transcript_of(events, tools).trajectory
 
 
@@ -154,7 +154,9 @@ def events_in(messages: list[Any]) -> Iterator[Event]:
                 yield from results_of(message)
                 if role == "user" and (text := text_of(message)):
                     tagged = _TAGGED_RESULT.findall(text)
-                    yield from (Result(value=each.strip()) for each in tagged) if tagged else [text]
+                    yield from (
+                        (ToolResult(value=each.strip()) for each in tagged) if tagged else [text]
+                    )
 
 
 def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:
@@ -168,7 +170,7 @@ def transcript_of(events: Iterable[Event], tools: Any = None) -> Transcript:
         went_on |= bool(steps.all)
         if isinstance(event, Executed):
             steps.executed(*event)
-        elif isinstance(event, Result):
+        elif isinstance(event, ToolResult):
             steps.answered(event)
         elif isinstance(event, Reply):
             turns.append(event)

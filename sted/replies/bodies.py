@@ -11,7 +11,15 @@ from typing import Any
 
 from sted.errors import InvalidKind, InvalidOutput
 from sted.replies.failures import error_text, failed_call
-from sted.replies.messages import Call, Result, bare, blocks_of, calls_of, results_of, text_of
+from sted.replies.messages import (
+    ToolCall,
+    ToolResult,
+    bare,
+    blocks_of,
+    calls_of,
+    results_of,
+    text_of,
+)
 from sted.replies.nested import dig, first, word
 from sted.replies.strict_json import decode
 
@@ -68,8 +76,8 @@ class Reply:
     seconds: float | None = None
     response_id: str | None = None
     model: str | None = None
-    calls: tuple[Call, ...] = ()
-    results: tuple[Result, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
+    results: tuple[ToolResult, ...] = ()
 
 
 def stop_failure(stop_reason: Any) -> InvalidOutput | None:
@@ -217,7 +225,7 @@ def _refusal(message: Any) -> InvalidOutput | None:
     return InvalidOutput("refusal", f"the model refused: {error_text(said)}") if said else None
 
 
-def _broken(calls: list[Call]) -> InvalidOutput | None:
+def _broken(calls: list[ToolCall]) -> InvalidOutput | None:
     """Providers pass a call's arguments on unchecked, and two broken calls must not agree."""
     for call in calls:
         if call.fault:

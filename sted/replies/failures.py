@@ -13,7 +13,7 @@ from sted.errors import InvalidKind, InvalidOutput, Outage
 from sted.plain import is_empty, printable, to_plain
 
 
-class Cause(enum.Enum):
+class FailureCause(enum.Enum):
     """Why a call gave no answer."""
 
     OUTAGE = "outage"  # a rate limit, a quota, the connection or the server
@@ -74,21 +74,29 @@ _LOGGED_ERROR = re.compile(
 )
 
 
-def cause_of(error: Any, status: int | None = None) -> Cause:
+def cause_of(error: Any, status: int | None = None) -> FailureCause:
     """The cause of an exception, an error object or a logged text, with its HTTP status if any."""
     parts = list(_sayings(error, 5))
     said = "\n".join(parts)
     status = status or next((int(m[1]) for part in parts if (m := _STATUS.search(part))), None)
     if status == 424 or _REPLY.search(said):
-        return Cause.REPLY
+        return FailureCause.REPLY
     # A parser's error quotes the model's own text, which may say anything.
     if parts and _UNREADABLE.search(parts[0][:80]):
-        return Cause.OTHER
+        return FailureCause.OTHER
     if status in (402, 429) or _LIMIT.search(said):
-        return Cause.OUTAGE
+        return FailureCause.OUTAGE
     if status is not None and status >= 400:
-        return Cause.OUTAGE if status >= 500 and status not in _TIME_OUT_STATUSES else Cause.OTHER
-    return Cause.OUTAGE if _DOWN.search(said) and not _TIME_OUT.search(said) else Cause.OTHER
+        return (
+            FailureCause.OUTAGE
+            if status >= 500 and status not in _TIME_OUT_STATUSES
+            else FailureCause.OTHER
+        )
+    return (
+        FailureCause.OUTAGE
+        if _DOWN.search(said) and not _TIME_OUT.search(said)
+        else FailureCause.OTHER
+    )
 
 
 def failed_call(error: Any, status: int | None = None, reason: str | None = None) -> InvalidOutput:
@@ -101,7 +109,7 @@ def failed_call(error: Any, status: int | None = None, reason: str | None = None
 def envelope_failure(output: Any) -> InvalidOutput | None:
     """The failure, if an output is an error object, or the text of an outage's exception."""
     if type(output) is str:
-        if not _LOGGED_ERROR.match(output) or cause_of(output) is not Cause.OUTAGE:
+        if not _LOGGED_ERROR.match(output) or cause_of(output) is not FailureCause.OUTAGE:
             return None
         return Outage("error_envelope", f"an error, not an answer: {error_text(output)}")
     if type(output) is list and len(output) == 1:  # Gemini wraps its error object in an array
@@ -148,7 +156,9 @@ def _reports_error(fields: dict[str, Any]) -> bool:
 
 
 def _failure(kind: InvalidKind, reason: str, error: Any, status: int | None) -> InvalidOutput:
-    return (Outage if cause_of(error, status) is Cause.OUTAGE else InvalidOutput)(kind, reason)
+    return (Outage if cause_of(error, status) is FailureCause.OUTAGE else InvalidOutput)(
+        kind, reason
+    )
 
 
 def _sayings(error: Any, levels: int) -> Iterator[str]:

@@ -30,7 +30,7 @@ _ARGUMENTS = ("arguments", "input", "args", "kwargs", "parameters", "tool_input"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Call:
+class ToolCall:
     """A call to a tool.
 
     Attributes:
@@ -52,7 +52,7 @@ class Call:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Result:
+class ToolResult:
     """What a tool gave back, with the id and the name of its call where the log has them."""
 
     value: Any
@@ -106,7 +106,7 @@ def text_of(message: Any) -> str:
     return "".join(map(_text_in, blocks_of(message)))
 
 
-def calls_of(message: Any) -> list[Call]:
+def calls_of(message: Any) -> list[ToolCall]:
     """The tools that a message calls."""
     message = bare(message)
     given = listed(dig(message, "tool_calls")) + listed(dig(message, "invalid_tool_calls"))
@@ -129,12 +129,12 @@ def call_in(block: Any) -> Any:
     return None if dig(call, "type") == "server_tool_use" else call
 
 
-def call_of(call: Any) -> Call:
+def call_of(call: Any) -> ToolCall:
     """A call from its record in any shape."""
     inner = first(call, "function", "custom")
     source = inner if isinstance(inner, dict) else members(call)
     arguments = first(source, *_ARGUMENTS)
-    return Call(
+    return ToolCall(
         name=first(source, *_NAMES),
         arguments={} if arguments is None else arguments,
         id=word(call, *_CALL_IDS),
@@ -144,7 +144,7 @@ def call_of(call: Any) -> Call:
     )
 
 
-def results_of(message: Any) -> list[Result]:
+def results_of(message: Any) -> list[ToolResult]:
     """The tools' results that a message holds."""
     message = bare(message)
     results = [_result(found) for block in blocks_of(message) if (found := _result_in(block))]
@@ -158,7 +158,7 @@ def _result_in(block: Any) -> Any:
     return members(first(block, "toolResult", "functionResponse", "function_response"))
 
 
-def _result(record: dict[str, Any]) -> Result:
+def _result(record: dict[str, Any]) -> ToolResult:
     value = first(record, "content", "output", "response", "result", "value", "parts")
     failed = (
         first(record, "is_error", "isError", "error")
@@ -172,7 +172,7 @@ def _result(record: dict[str, Any]) -> Result:
         value = value[0]["json"]
     elif isinstance(value, list) and value and all(_is_text_block(block) for block in value):
         value = text_of({"content": value})
-    return Result(
+    return ToolResult(
         value=dig(record, "error") if value is None else value,
         id=word(record, *_CALL_IDS),
         name=word(record, *_NAMES),

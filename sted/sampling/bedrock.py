@@ -11,7 +11,7 @@ from sted.errors import InputError, ModelUnavailable, Outage
 from sted.extras import require
 from sted.replies.bodies import Reply, read_bedrock_converse
 from sted.replies.nested import dig
-from sted.sampling.calls import DEFAULT_WORKERS, Call, Prompt, Provider, failed
+from sted.sampling.calls import DEFAULT_WORKERS, ModelCall, Prompt, Provider, failed
 from sted.sampling.faults import judge_error, judge_reply
 from sted.sampling.messages import Part, Turn, data_in, parts_of
 from sted.sampling.schemas import BEDROCK
@@ -24,7 +24,7 @@ class Bedrock(Provider):
 
     _client: Any = None
 
-    def open(self, calls: Sequence[Call]) -> None:
+    def open(self, calls: Sequence[ModelCall]) -> None:
         for prompt in {id(call.prompt): call.prompt for call in calls}.values():
             try:
                 _messages(prompt)  # what Bedrock can't take must show before any call is paid for
@@ -58,7 +58,7 @@ class Bedrock(Provider):
         if self._client is not None:
             self._client.close()
 
-    def answer(self, call: Call) -> Reply:
+    def answer(self, call: ModelCall) -> Reply:
         errors = self._errors
         try:
             body = self._client.converse(**self._request(call))
@@ -85,7 +85,7 @@ class Bedrock(Provider):
     def _add_headers(self, params: dict[str, Any], **_: Any) -> None:
         params["headers"].update(self.options.headers)
 
-    def _request(self, call: Call) -> dict[str, Any]:
+    def _request(self, call: ModelCall) -> dict[str, Any]:
         schema = call.prompt.schema
         fitted = None if schema is None else self.fit(schema, BEDROCK)
         prompt = call.prompt.telling(fitted)

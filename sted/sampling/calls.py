@@ -11,7 +11,7 @@ from sted.errors import InvalidOutput, ModelUnavailable
 from sted.logs.run import ABSENT
 from sted.replies.bodies import Reply
 from sted.replies.failures import failed_call
-from sted.sampling.concurrent import Outcome, call_each
+from sted.sampling.concurrent import Finished, call_each
 from sted.sampling.messages import Turn, text_in
 from sted.sampling.schemas import Dialect, Fitted, Schema, fit, in_words
 
@@ -71,7 +71,7 @@ class Prompt:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Call:
+class ModelCall:
     """One run to get. A temperature of None is the provider's default."""
 
     prompt: Prompt
@@ -82,7 +82,7 @@ class Call:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class CallOptions:
     """What holds for every call. None leaves the choice to the provider."""
 
     max_tokens: int | None = None
@@ -104,7 +104,7 @@ def failed(reason: str, how: type[InvalidOutput] = InvalidOutput) -> Reply:
     return Reply(failure=how("failed_call", reason))
 
 
-Record = Callable[[Call, Reply, float], None]  # the float is the latency in seconds
+Record = Callable[[ModelCall, Reply, float], None]  # the float is the latency in seconds
 
 
 class Provider:
@@ -118,7 +118,7 @@ class Provider:
         warnings: What the user should know about the runs.
     """
 
-    def __init__(self, target: Any, options: Options) -> None:
+    def __init__(self, target: Any, options: CallOptions) -> None:
         self.target = target
         self.options = options
         chosen = {"max_tokens": options.max_tokens, "top_p": options.top_p, **options.extra}
@@ -127,7 +127,7 @@ class Provider:
         self.secrets: list[str] = []
         self.warnings: dict[str, None] = {}
 
-    def open(self, calls: Sequence[Call]) -> None:
+    def open(self, calls: Sequence[ModelCall]) -> None:
         """Load the model or make the client."""
 
     def close(self) -> None:
@@ -149,7 +149,7 @@ class Provider:
         enforced = self.fit(tool["parameters"], dialect).enforced
         return tool | ({"parameters": enforced} if enforced else {"strict": False})
 
-    def answer(self, call: Call) -> Any:
+    def answer(self, call: ModelCall) -> Any:
         """Give a `Reply`, or an awaitable of one.
 
         `ModelUnavailable` stops the whole run, `InvalidOutput` is a reply that holds no answer, and
@@ -157,10 +157,10 @@ class Provider:
         """
         raise NotImplementedError
 
-    def run(self, calls: Sequence[Call], record: Record) -> None:
+    def run(self, calls: Sequence[ModelCall], record: Record) -> None:
         """Record each call's answer as it arrives, one at a time."""
 
-        def arrived(call: Call, outcome: Outcome) -> None:
+        def arrived(call: ModelCall, outcome: Finished) -> None:
             error = outcome.error
             if isinstance(error, ModelUnavailable):
                 raise error

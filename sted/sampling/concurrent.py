@@ -17,7 +17,7 @@ _LOOP_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Outcome:
+class Finished:
     """What one call returned or raised, and how long it took."""
 
     value: Any = None
@@ -28,7 +28,7 @@ class Outcome:
 def call_each(
     function: Callable[[Item], Any],
     items: Sequence[Item],
-    arrived: Callable[[Item, Outcome], None],
+    arrived: Callable[[Item, Finished], None],
     *,
     workers: int,
 ) -> None:
@@ -80,7 +80,7 @@ def call_each(
         raise stops[0]
 
 
-def _call(function: Callable[[Item], Any], item: Item) -> Outcome:
+def _call(function: Callable[[Item], Any], item: Item) -> Finished:
     start = time.perf_counter()
     try:
         value = function(item)
@@ -91,10 +91,10 @@ def _call(function: Callable[[Item], Any], item: Item) -> Outcome:
             if raised is not None:
                 raise raised
     except Exception as error:
-        return Outcome(error=error, seconds=time.perf_counter() - start)
+        return Finished(error=error, seconds=time.perf_counter() - start)
     except (SystemExit, asyncio.CancelledError) as error:
-        return Outcome(error=RuntimeError(repr(error)), seconds=time.perf_counter() - start)
-    return Outcome(value=value, seconds=time.perf_counter() - start)
+        return Finished(error=RuntimeError(repr(error)), seconds=time.perf_counter() - start)
+    return Finished(value=value, seconds=time.perf_counter() - start)
 
 
 async def _settle(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:

@@ -8,7 +8,7 @@ from typing import Any
 from sted.errors import InvalidKind, InvalidOutput, ModelUnavailable, Outage
 from sted.models.openai_client import out_of_quota
 from sted.replies.bodies import Reply
-from sted.replies.failures import Cause, cause_of
+from sted.replies.failures import FailureCause, cause_of
 from sted.replies.nested import dig, listed
 from sted.sampling.calls import Unasked, failed
 
@@ -70,9 +70,9 @@ def judge_error(status: int, error: Any, extra: Iterable[str]) -> Reply:
     if hopeless := _why_hopeless(status, text, extra):
         raise ModelUnavailable(f"{hopeless} ({said})")
     cause = cause_of(text, status)
-    if cause is Cause.REPLY or status in _TIME_OUTS:
+    if cause is FailureCause.REPLY or status in _TIME_OUTS:
         return failed(said)
-    return failed(said, Outage if cause is Cause.OUTAGE else Unasked)
+    return failed(said, Outage if cause is FailureCause.OUTAGE else Unasked)
 
 
 def judge_reply(reply: Reply) -> Reply:
@@ -80,7 +80,7 @@ def judge_reply(reply: Reply) -> Reply:
     failure = reply.failure
     if type(failure) is not InvalidOutput or failure.kind != "failed_call" or reply.stop_reason:
         return reply
-    if cause_of(failure.reason) is Cause.REPLY:
+    if cause_of(failure.reason) is FailureCause.REPLY:
         return reply
     return replace(reply, failure=Unasked(failure.kind, failure.reason))
 

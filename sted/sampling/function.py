@@ -13,13 +13,13 @@ from sted.errors import InputError, ModelUnavailable
 from sted.plain import to_plain
 from sted.replies.bodies import Reply
 from sted.replies.unwrap import read_logged
-from sted.sampling.calls import Call, Options, Provider, digest
+from sted.sampling.calls import CallOptions, ModelCall, Provider, digest
 
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _OFFERED = ("temperature", "max_tokens", "top_p", "seed", "system", "messages", "tools", "schema")
 
 
-def offered(call: Call, options: Options) -> dict[str, Any]:
+def offered(call: ModelCall, options: CallOptions) -> dict[str, Any]:
     """What a function or a command may want besides the prompt's text; only what is set."""
     prompt = call.prompt
     everything = {
@@ -54,7 +54,7 @@ def name_of(function: Any) -> str:
 class Function(Provider):
     """Calls `function(text)`, with those settings that it has a parameter for."""
 
-    def open(self, calls: Sequence[Call]) -> None:
+    def open(self, calls: Sequence[ModelCall]) -> None:
         self._function = _load(self.target) if isinstance(self.target, str) else self.target
         try:
             parameters = list(inspect.signature(self._function).parameters.values())
@@ -77,7 +77,7 @@ class Function(Provider):
     def _takes(self, name: str) -> bool:
         return name in self._named or (self._takes_all and name != self._first)
 
-    def answer(self, call: Call) -> Reply | Awaitable[Reply]:
+    def answer(self, call: ModelCall) -> Reply | Awaitable[Reply]:
         keywords: dict[str, Any] = {n: None for n, p in self._named.items() if p.default is p.empty}
         if "messages" in self._named:
             keywords["messages"] = call.prompt.chat

@@ -10,7 +10,7 @@ from sted.logs.formats.runs_file import MARK, VERSION, describe, failure_of, is_
 from sted.logs.run import ABSENT
 from sted.plain import printable
 from sted.replies.bodies import Reply
-from sted.sampling.calls import Call, Prompt, Unasked, digest
+from sted.sampling.calls import ModelCall, Prompt, Unasked, digest
 from sted.sampling.redaction import Redactor
 
 _LONGEST_REASON = 500
@@ -102,10 +102,10 @@ class Ledger:
             self._signs["same id"] += response_id in self._response_ids
             self._response_ids.add(response_id)
 
-    def missing(self, seed: int | None) -> list[Call]:
+    def missing(self, seed: int | None) -> list[ModelCall]:
         """The calls still to make, prompt by prompt."""
         return [
-            Call(
+            ModelCall(
                 prompt=prompt,
                 temperature=temperature,
                 run=run,
@@ -129,7 +129,7 @@ class Ledger:
             )
 
     def row(
-        self, call: Call, reply: Reply, seconds: float, backend: dict[str, Any], hide: Redactor
+        self, call: ModelCall, reply: Reply, seconds: float, backend: dict[str, Any], hide: Redactor
     ) -> dict[str, Any]:
         """The file's row for a call that has just ended."""
         prompt, failure = call.prompt, None

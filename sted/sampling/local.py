@@ -13,7 +13,7 @@ from sted.errors import InputError, InvalidOutput, ModelUnavailable
 from sted.extras import require
 from sted.replies.bodies import Reply
 from sted.replies.parsing import parse
-from sted.sampling.calls import Call, Options, Prompt, Provider, Record, Unasked, failed
+from sted.sampling.calls import CallOptions, ModelCall, Prompt, Provider, Record, Unasked, failed
 from sted.sampling.messages import Turn
 from sted.sampling.schemas import in_words
 
@@ -43,7 +43,7 @@ _TOOL_EXAMPLE = (
 class Local(Provider):
     """Runs a prompt's calls in batches, whatever their temperatures, on a GPU if there is one."""
 
-    def __init__(self, target: str, options: Options) -> None:
+    def __init__(self, target: str, options: CallOptions) -> None:
         super().__init__(target, options)
         if unknown := sorted(set(options.extra) - set(_LOADING_OPTIONS)):
             raise InputError(
@@ -52,7 +52,7 @@ class Local(Provider):
             )
         self.settings.pop("device", None)
 
-    def open(self, calls: Sequence[Call]) -> None:
+    def open(self, calls: Sequence[ModelCall]) -> None:
         for call in calls:
             if any(isinstance(turn["content"], list) for turn in call.prompt.messages):
                 raise InputError(f"prompt {call.prompt.id!r}: a local model reads only text")
@@ -79,7 +79,7 @@ class Local(Provider):
     def close(self) -> None:
         self._model = None
 
-    def run(self, calls: Sequence[Call], record: Record) -> None:
+    def run(self, calls: Sequence[ModelCall], record: Record) -> None:
         size = self.options.concurrency or DEFAULT_BATCH
         for _, same_prompt in itertools.groupby(calls, lambda call: id(call.prompt)):
             while batch := list(itertools.islice(same_prompt, size)):
@@ -91,7 +91,7 @@ class Local(Provider):
                         f"lower the concurrency): {error}"
                     ) from error
 
-    def _run_batch(self, batch: list[Call], record: Record) -> None:
+    def _run_batch(self, batch: list[ModelCall], record: Record) -> None:
         from sted.sampling.decoding import Draw, decode
 
         start, prompt = time.perf_counter(), batch[0].prompt

@@ -9,7 +9,7 @@ from sted.extras import require
 from sted.models.openai_client import Server
 from sted.replies.bodies import Reply, read_openai_chat, read_openai_responses
 from sted.replies.nested import dig, listed
-from sted.sampling.calls import Call, Options, Prompt, Provider, failed
+from sted.sampling.calls import CallOptions, ModelCall, Prompt, Provider, failed
 from sted.sampling.faults import judge_error, judge_reply
 from sted.sampling.messages import Part, Turn
 from sted.sampling.schemas import OPENAI, Fitted
@@ -26,7 +26,7 @@ _NOT_SETTINGS = ("n", "stream", "background", "model", "messages", "input", "too
 class _OpenAI(Provider):
     """Calls through the `openai` SDK."""
 
-    def __init__(self, target: str, options: Options) -> None:
+    def __init__(self, target: str, options: CallOptions) -> None:
         super().__init__(target, options)
         if taken := [name for name in _NOT_SETTINGS if name in options.extra]:
             raise InputError(f"extra can't set {taken[0]!r}: each call asks for one whole reply")
@@ -36,7 +36,7 @@ class _OpenAI(Provider):
         self.secrets = self._server.secrets
         self._client: Any = None
 
-    def open(self, calls: Sequence[Call]) -> None:
+    def open(self, calls: Sequence[ModelCall]) -> None:
         self._openai, options = require("openai", "openai"), self.options
         self._client = self._server.client(
             timeout=options.timeout, retries=options.retries, headers=options.headers
@@ -49,7 +49,7 @@ class _OpenAI(Provider):
         if self._client is not None:
             self._client.close()
 
-    def answer(self, call: Call) -> Reply:
+    def answer(self, call: ModelCall) -> Reply:
         openai, schema = self._openai, call.prompt.schema
         fitted = None if schema is None else self.fit(schema, self._dialect)
         try:
@@ -80,7 +80,7 @@ class _OpenAI(Provider):
         reply = judge_reply(self._read(body))
         return fitted.restore(reply) if fitted else reply
 
-    def _send(self, call: Call, fitted: Fitted | None) -> Any:
+    def _send(self, call: ModelCall, fitted: Fitted | None) -> Any:
         """The raw response: the SDK does not check a reply's shape, and gives HTML as a str."""
         raise NotImplementedError
 
@@ -101,7 +101,7 @@ class _OpenAI(Provider):
     def _tools(self, prompt: Prompt) -> list[dict[str, Any]]:
         return [self.fit_tool(tool, self._dialect) for tool in prompt.tools]
 
-    def _body(self, call: Call, **chosen: Any) -> dict[str, Any]:
+    def _body(self, call: ModelCall, **chosen: Any) -> dict[str, Any]:
         chosen |= {"temperature": call.temperature, "top_p": self.options.top_p}
         given = {name: value for name, value in chosen.items() if value is not None}
         extra = dict(self.options.extra)
@@ -111,7 +111,7 @@ class _OpenAI(Provider):
 
 
 class OpenAIChat(_OpenAI):
-    def _send(self, call: Call, fitted: Fitted | None) -> Any:
+    def _send(self, call: ModelCall, fitted: Fitted | None) -> Any:
         # OpenAI's reasoning models refuse the old name, and Ollama reads no other.
         limit = "max_completion_tokens" if self._server.hosted else "max_tokens"
         described = _format(fitted)
@@ -131,7 +131,7 @@ class OpenAIChat(_OpenAI):
 
 
 class OpenAIResponses(_OpenAI):
-    def _send(self, call: Call, fitted: Fitted | None) -> Any:
+    def _send(self, call: ModelCall, fitted: Fitted | None) -> Any:
         if call.seed is not None:
             self.warn("the Responses API takes no seed, so none was sent")
         prompt, described = call.prompt.telling(fitted), _format(fitted)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sted.errors import InputError
-from sted.sampling.calls import Options, Provider
+from sted.sampling.calls import CallOptions, Provider
 
 _PROVIDERS = {
     "bedrock": ("bedrock", "Bedrock"),
@@ -18,7 +18,7 @@ _PROVIDERS = {
 _SERVICES = ("bedrock", "openai", "openai-responses")
 
 
-def choose_provider(model: str | Callable[..., Any], options: Options) -> tuple[str, Provider]:
+def choose_provider(model: str | Callable[..., Any], options: CallOptions) -> tuple[str, Provider]:
     """The model's name for the runs file, and its provider, not yet open."""
     target: Any
     if callable(model):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from sted.sampling.calls import Options
+from sted.sampling.calls import CallOptions
 
 HIDDEN = "[hidden]"
 
@@ -29,7 +29,7 @@ _SHORTEST_IN_AN_OUTPUT = 16
 class Redactor:
     """Hides the keys in the environment, in `options` and in `known`."""
 
-    def __init__(self, options: Options, known: Iterable[str] = ()) -> None:
+    def __init__(self, options: CallOptions, known: Iterable[str] = ()) -> None:
         named = (_named_secrets(each) for each in (os.environ, options.extra, options.headers))
         self._keys = _longest_first(itertools.chain(known, *named))
         # Any header may hold a key, but it may as well hold words that a model says too.

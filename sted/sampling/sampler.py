@@ -14,7 +14,7 @@ from sted.errors import InputError, ModelUnavailable
 from sted.notes import Note
 from sted.plain import printable, to_plain
 from sted.replies.bodies import Reply
-from sted.sampling.calls import Call, Options, Provider
+from sted.sampling.calls import CallOptions, ModelCall, Provider
 from sted.sampling.ledger import Ledger
 from sted.sampling.prompts import Prompts, read_prompts
 from sted.sampling.providers import choose_provider
@@ -43,8 +43,8 @@ def sample(
     base_url: str | None = None,
     name: str | None = None,
     concurrency: int | None = None,
-    timeout: float = Options.timeout,
-    retries: int = Options.retries,
+    timeout: float = CallOptions.timeout,
+    retries: int = CallOptions.retries,
     dry_run: bool = False,
     progress: Callable[[int, int], None] | None = None,
     headers: Mapping[str, str] | None = None,
@@ -92,7 +92,7 @@ def sample(
         raise InputError(f"top_p must be above 0 and at most 1; got {top_p!r}")
     if not 0 < timeout <= 86_400:
         raise InputError(f"timeout must be above 0 and at most 86,400 seconds; got {timeout!r}")
-    options = Options(
+    options = CallOptions(
         max_tokens=max_tokens,
         top_p=None if top_p is None else float(top_p),
         extra=_extra(extra),
@@ -153,7 +153,7 @@ def sample(
 
 
 def _make(
-    calls: list[Call],
+    calls: list[ModelCall],
     provider: Provider,
     ledger: Ledger,
     store: Store,
@@ -163,7 +163,7 @@ def _make(
     tokens: Counter[str] = Counter()
     made = 0
 
-    def record(call: Call, reply: Reply, seconds: float) -> None:
+    def record(call: ModelCall, reply: Reply, seconds: float) -> None:
         nonlocal made
         row = ledger.row(call, reply, seconds, provider.backend, hide)
         store.append(row)

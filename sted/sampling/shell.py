@@ -12,7 +12,7 @@ from pathlib import Path
 from sted.errors import InvalidOutput, ModelUnavailable
 from sted.replies.bodies import Reply
 from sted.replies.failures import failed_call
-from sted.sampling.calls import Call, Options, Provider, failed
+from sted.sampling.calls import CallOptions, ModelCall, Provider, failed
 from sted.sampling.function import offered
 
 _CANNOT_RUN = (126, 127)  # the shell's own statuses: not executable, not found
@@ -21,7 +21,7 @@ _CANNOT_RUN = (126, 127)  # the shell's own statuses: not executable, not found
 class Shell(Provider):
     """Gives the command the prompt on stdin, never on its command line, and takes its stdout."""
 
-    def __init__(self, target: str, options: Options) -> None:
+    def __init__(self, target: str, options: CallOptions) -> None:
         super().__init__(target, options)
         self._running: set[subprocess.Popen[bytes]] = set()
 
@@ -29,7 +29,7 @@ class Shell(Provider):
         for process in list(self._running):
             _kill(process)
 
-    def answer(self, call: Call) -> Reply:
+    def answer(self, call: ModelCall) -> Reply:
         request = {"prompt": call.prompt.text, "messages": call.prompt.chat}
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "request.json")

@@ -6,7 +6,7 @@ import pytest
 from sted.errors import InvalidOutput, Outage
 from sted.logs.reading import Reading, read_answer
 from sted.logs.run import Run
-from sted.replies.failures import Cause, cause_of
+from sted.replies.failures import FailureCause, cause_of
 from tests.logs.helpers import read
 
 
@@ -69,7 +69,8 @@ OTHERS = [
 
 
 @pytest.mark.parametrize(
-    ("errors", "cause"), [(OUTAGES, Cause.OUTAGE), (REPLIES, Cause.REPLY), (OTHERS, Cause.OTHER)]
+    ("errors", "cause"),
+    [(OUTAGES, FailureCause.OUTAGE), (REPLIES, FailureCause.REPLY), (OTHERS, FailureCause.OTHER)],
 )
 def test_the_cause_of_an_error(errors, cause):
     assert [error for error in errors if cause_of(error) is not cause] == []

@@ -6,7 +6,13 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sted.accuracy.bulk.stored import Line, ResultsFile, checkpoint_of, line_of, read_checkpoint
+from sted.accuracy.bulk.stored import (
+    ResultsFile,
+    StoredLine,
+    checkpoint_of,
+    line_of,
+    read_checkpoint,
+)
 from sted.accuracy.bulk.totals import BulkResult, aggregate_from_comparisons
 from sted.accuracy.evaluation import EvalSpec
 from sted.errors import InputError
@@ -60,7 +66,7 @@ class BulkStructuredModelEvaluator:
             reply=reply,
         )
         self._keeps_non_matches, self._counts_outages = document_non_matches, count_outages
-        self._lines: dict[str, Line] = {}
+        self._lines: dict[str, StoredLine] = {}
         self._unnamed_before: set[str] = set()
         self._file = None
         if individual_results_jsonl is not None:
@@ -149,7 +155,7 @@ class BulkStructuredModelEvaluator:
         for line in lines:
             self._add(line)
 
-    def _signature_of(self, lines: Iterable[Line], where: str) -> str:
+    def _signature_of(self, lines: Iterable[StoredLine], where: str) -> str:
         """The one signature of stored lines, which only another version may have made differ."""
         ours = self._spec.signature
         theirs, *others = sorted({line.signature for line in lines}) or [ours]
@@ -162,7 +168,7 @@ class BulkStructuredModelEvaluator:
             )
         return theirs
 
-    def _is_new(self, line: Line) -> bool:
+    def _is_new(self, line: StoredLine) -> bool:
         held = self._lines.get(line.key) if line.named else None
         if held and ((held.digest == line.digest and held.outage == line.outage) or line.outage):
             return False
@@ -174,7 +180,7 @@ class BulkStructuredModelEvaluator:
             )
         return True
 
-    def _add(self, line: Line) -> None:
+    def _add(self, line: StoredLine) -> None:
         if not self._is_new(line):
             return
         if not line.named:
@@ -188,7 +194,7 @@ class BulkStructuredModelEvaluator:
         self._lines[line.key] = line
 
 
-def _refuse_mixing(held: Mapping[str, Line], signature: str, holder: str) -> None:
+def _refuse_mixing(held: Mapping[str, StoredLine], signature: str, holder: str) -> None:
     if held and (theirs := next(iter(held.values())).signature) != signature:
         raise InputError(
             f"{holder} holds results judged as {theirs}, so one judged as {signature} can't be "

@@ -41,7 +41,7 @@ class _Invalid(BaseModel):
     reason: str
 
 
-class Result(BaseModel):
+class StoredResult(BaseModel):
     """What totals need of `EvalResult.to_dict()`."""
 
     overall_score: float
@@ -58,7 +58,7 @@ class _StoredLine(BaseModel):
     doc_id: Any
     named: bool
     digest: str
-    comparison_result: Result
+    comparison_result: StoredResult
 
 
 class _Checkpoint(BaseModel):
@@ -66,7 +66,7 @@ class _Checkpoint(BaseModel):
     documents: list[Any]
 
 
-class Line(NamedTuple):
+class StoredLine(NamedTuple):
     """A document's result, kept as text, which takes a fraction of the memory.
 
     Attributes:
@@ -81,11 +81,11 @@ class Line(NamedTuple):
     signature: str
     text: str
 
-    def renamed(self, key: str) -> "Line":
+    def renamed(self, key: str) -> "StoredLine":
         return self._replace(key=key, text=json.dumps(json.loads(self.text) | {"doc_id": key}))
 
 
-def line_of(result: EvalResult, doc_id: Any, keeps_non_matches: bool) -> Line:
+def line_of(result: EvalResult, doc_id: Any, keeps_non_matches: bool) -> StoredLine:
     reference, match = result._graded.reference, result._graded.match
     both = reference.fingerprint + (match.right.fingerprint if match else b"")
     data = {
@@ -100,11 +100,11 @@ def line_of(result: EvalResult, doc_id: Any, keeps_non_matches: bool) -> Line:
     return _line(data, str(doc_id))
 
 
-def checkpoint_of(lines: Iterable[Line]) -> dict[str, Any]:
+def checkpoint_of(lines: Iterable[StoredLine]) -> dict[str, Any]:
     return {"sted_checkpoint": 1, "documents": [json.loads(line.text) for line in lines]}
 
 
-def read_checkpoint(state: Any) -> list[Line]:
+def read_checkpoint(state: Any) -> list[StoredLine]:
     documents = validated(_Checkpoint, state, "this is not a checkpoint of sted").documents
     return [_line(data, f"the checkpoint's document {at}") for at, data in enumerate(documents, 1)]
 
@@ -126,7 +126,7 @@ class ResultsFile:
         ]
         self.lines = {line.key: line for line in lines}
 
-    def append(self, line: Line) -> None:
+    def append(self, line: StoredLine) -> None:
         held = self.lines.get(line.key)
         if held is None or (held.outage and not line.outage):
             if self._unfinished:
@@ -140,16 +140,16 @@ class ResultsFile:
                 "write this run to a new file"
             )
 
-    def replace(self, lines: Sequence[Line]) -> None:
+    def replace(self, lines: Sequence[StoredLine]) -> None:
         if self._unfinished or lines != list(self.lines.values()):
             write_whole(self._path, "".join(f"{line.text}\n" for line in lines))
             self.lines, self._unfinished = {line.key: line for line in lines}, False
 
 
-def _line(data: Any, where: str) -> Line:
+def _line(data: Any, where: str) -> StoredLine:
     stored = validated(_StoredLine, data, f"{where} is not a result of sted")
     result, text = stored.comparison_result, json.dumps(data, default=str)
-    return Line(
+    return StoredLine(
         str(stored.doc_id), stored.named, stored.digest, result.outage, result.signature, text
     )
 

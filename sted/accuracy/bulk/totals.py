@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from sted.accuracy.bulk.stored import Fields, Result
+from sted.accuracy.bulk.stored import Fields, StoredResult
 from sted.accuracy.counts import Counts, as_confusion, total
 from sted.accuracy.result import derived
 from sted.accuracy.stickler.preset import policy_named
@@ -68,12 +68,12 @@ def aggregate_from_comparisons(
     scores: list[float] = []
     errors: list[dict[str, Any]] = []
     non_matches: list[dict[str, Any]] = []
-    outages: dict[str, tuple[Any, Result]] = {}
+    outages: dict[str, tuple[Any, StoredResult]] = {}
     field_counts: dict[str, Counts] = defaultdict(Counts)
     field_scores: dict[str, list[float]] = defaultdict(list)
     signature = preset = None
 
-    def add(doc_id: Any, result: Result) -> None:
+    def add(doc_id: Any, result: StoredResult) -> None:
         documents.append(result.confusion_matrix.overall.counts)
         scores.append(result.overall_score)
         non_matches.extend({"doc_id": doc_id, **each} for each in result.non_matches)
@@ -113,7 +113,7 @@ def aggregate_from_comparisons(
     )
 
 
-def _results(comparisons: Iterable[Mapping[str, Any]]) -> Iterator[tuple[Any, Result]]:
+def _results(comparisons: Iterable[Mapping[str, Any]]) -> Iterator[tuple[Any, StoredResult]]:
     for number, line in enumerate(comparisons):
         doc_id, result = line.get("doc_id", f"doc_{number}"), line.get("comparison_result", line)
         if "confusion_matrix" not in result:
@@ -121,10 +121,10 @@ def _results(comparisons: Iterable[Mapping[str, Any]]) -> Iterator[tuple[Any, Re
                 f"{doc_id} is not a result of sted with its confusion matrix; "
                 "pass include_confusion_matrix=True to compare_with"
             )
-        yield doc_id, validated(Result, result, f"the result of {doc_id}")
+        yield doc_id, validated(StoredResult, result, f"the result of {doc_id}")
 
 
-def _errors(doc_id: Any, result: Result) -> Iterator[dict[str, Any]]:
+def _errors(doc_id: Any, result: StoredResult) -> Iterator[dict[str, Any]]:
     if result.invalid:
         yield {"doc_id": doc_id, "error": result.invalid.reason, "error_type": result.invalid.kind}
 

@@ -12,7 +12,7 @@ from sted.metric.differences import Difference
 from sted.metric.rules import escape
 from sted.metric.words import key_words
 from sted.plain import printable
-from sted.render.data.agents import ActionSet, Change, FreeText, Runs
+from sted.render.data.agents import ActionSet, ArgumentChange, FreeText, Runs
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:!?]?")
 _FEWEST_WORDS = 4
@@ -96,7 +96,7 @@ def _is_prose(difference: Difference) -> bool:
     return n_words >= max(_FEWEST_WORDS, 0.7 * len(tokens))
 
 
-def _change(tool: str, difference: Difference) -> Change:
+def _change(tool: str, difference: Difference) -> ArgumentChange:
     path = difference.right_path if difference.absent == "left" else difference.path
     return {
         "path": f"/{escape(tool)}{path}",

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 from sted.agreement.agents.matching import Matcher
 from sted.agreement.agents.walks import Walk
-from sted.render.data.agents import Spread
+from sted.render.data.agents import Variation
 from sted.stats.intervals import Interval, pair_mean_interval
 
 Key = TypeVar("Key", bound=Hashable)
@@ -89,7 +89,7 @@ def mix_likeness(left: Route, right: Route) -> float:
     return 1 - math.sqrt(min(max(divergence, 0.0), 1.0))
 
 
-def variation_of(walks: Sequence[Walk]) -> dict[str, Spread]:
+def variation_of(walks: Sequence[Walk]) -> dict[str, Variation]:
     """How much the runs that didn't break vary in steps, and in tokens and time if logged."""
     sound = [walk for walk in walks if not walk.broken]
     usages = [walk.run.usage for walk in sound if walk.run.usage]
@@ -101,7 +101,7 @@ def variation_of(walks: Sequence[Walk]) -> dict[str, Spread]:
     return {name: spread for name, spread in found.items() if spread}
 
 
-def _spread(amounts: Iterable[float | None]) -> Spread | None:
+def _spread(amounts: Iterable[float | None]) -> Variation | None:
     values = [amount for amount in amounts if amount is not None]
     if not values:
         return None

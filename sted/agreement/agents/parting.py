@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sted.agreement.agents.actions import runs_of
 from sted.agreement.agents.matching import Matcher, classes
-from sted.agreement.agents.walks import MOST_WALKS, Call, Calls, Move, Walk
+from sted.agreement.agents.walks import MOST_WALKS, Call, Calls, Stride, Walk
 from sted.logs.run import ABSENT
 from sted.render import phrases
 from sted.render.data.agents import BranchData, Cause, Fork, SharedStep, Way
@@ -22,13 +22,13 @@ class Track(NamedTuple):
     """A run with the moves that are followed: all of them, or only its actions."""
 
     walk: Walk
-    moves: Sequence[Move]
+    moves: Sequence[Stride]
 
     def call(self, at: int) -> Calls:
         """Its call at that place, or none if it has stopped."""
         return tuple([move.call for move in self.moves[at : at + 1]])
 
-    def until(self, at: int) -> Sequence[Move]:
+    def until(self, at: int) -> Sequence[Stride]:
         """All that the run did up to and with that move."""
         stopped = at >= len(self.moves)
         return self.walk.moves if stopped else self.walk.moves[: self.moves[at].number + 1]
@@ -130,7 +130,7 @@ def _part(tracks: list[Track], at: int, matcher: Matcher) -> Parting:
     return Parting(at, [])
 
 
-def _shared(moves: Sequence[Move]) -> SharedStep:
+def _shared(moves: Sequence[Stride]) -> SharedStep:
     step = moves[0].step
     return {
         **moves[0].call.to_dict(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from sted.plain import printable
-from sted.render.data.agents import ActionSet, BranchData, Fork, FreeText, Spread, Tool
+from sted.render.data.agents import ActionSet, BranchData, Fork, FreeText, Tool, Variation
 
 # The figures that are a mean over pairs of runs.
 LEVELS = (
@@ -61,7 +61,7 @@ class AgentResult:
     matches: dict[str, float]
     action_matches: dict[str, float]
     intervals: dict[str, tuple[float, float]]
-    variation: dict[str, Spread]
+    variation: dict[str, Variation]
     n_runs: int
     n_idle: int
     n_without_calls: int

@@ -9,7 +9,7 @@ from sted.agreement.agents.actions import ranked
 from sted.agreement.agents.parting import merged_ways
 from sted.agreement.agents.results import LEVELS, AgentResult, PromptAgentResult
 from sted.notes import Gravity, Note
-from sted.render.data.agents import AgentData, Cause, Fork, FreeText, Spread, Tool
+from sted.render.data.agents import AgentData, Cause, Fork, FreeText, Tool, Variation
 from sted.stats.intervals import mean_interval
 
 Key = TypeVar("Key")
@@ -79,7 +79,7 @@ def _gathered(items: Iterable[tuple[Key, Value | None]]) -> dict[Key, list[Value
     return dict(found)
 
 
-def _mean_spread(spreads: list[Spread]) -> Spread:
+def _mean_spread(spreads: list[Variation]) -> Variation:
     shares = [each["cv"] for each in spreads if each["cv"] is not None]
     mean = statistics.fmean(each["mean"] for each in spreads)
     return {"mean": mean, "cv": statistics.fmean(shares) if shares else None}

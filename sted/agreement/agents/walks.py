@@ -31,7 +31,7 @@ class Call(NamedTuple):
         """Gives calls one order in every process, whatever the order of the runs."""
         return self.tool, self.tree.fingerprint if self.tree else b""
 
-    def to_dict(self) -> data.Call:
+    def to_dict(self) -> data.ShownCall:
         arguments = self.tree and self.tree.plain().get("arguments", {})
         return {"tool": self.tool, "arguments": printable(arguments)}
 
@@ -39,7 +39,7 @@ class Call(NamedTuple):
 Calls = tuple[Call, ...]
 
 
-class Move(NamedTuple):
+class Stride(NamedTuple):
     """A step that no rule ignores, with its number among those."""
 
     number: int
@@ -65,7 +65,7 @@ class Walk:
     run: Run
     position: int
     broken: bool
-    moves: tuple[Move, ...]
+    moves: tuple[Stride, ...]
     answer: Node | None
     right: bool | None
 
@@ -98,7 +98,7 @@ class Reader:
         )
         return [self._walk(*parts) for parts in each_run]
 
-    def reference(self, walk: Walk) -> tuple[Move, ...] | None:
+    def reference(self, walk: Walk) -> tuple[Stride, ...] | None:
         """What the run was expected to do, if `expected` is a trajectory or a list of tools."""
         expected = _as_value(walk.run.expected)
         if type(expected) is list and all(type(each) is str for each in expected):
@@ -136,14 +136,14 @@ class Reader:
         whole = self._forest.tree({"steps": [], "answer": None, name: value})
         return dict(zip(whole.keys, whole.children, strict=True)).get(name)
 
-    def _moves(self, steps: Sequence[Step]) -> tuple[Move, ...]:
+    def _moves(self, steps: Sequence[Step]) -> tuple[Stride, ...]:
         if (listed := self._part("steps", [_as_call(step) for step in steps])) is None:
             return ()
         moves = []
         for number, tree in enumerate(listed.children):
             step = steps[int(listed.place(number)[0])]
             call = Call(step.tool, None if step.arguments is ABSENT else tree)
-            moves.append(Move(number, call, self._role(step.tool), step))
+            moves.append(Stride(number, call, self._role(step.tool), step))
         return tuple(moves)
 
 

@@ -18,7 +18,7 @@ from sted.logs.tables import cells
 from sted.logs.tables.columns import HEAD, cell, locate
 from sted.logs.transcripts import is_agent
 from sted.notes import Gravity, Note
-from sted.replies.failures import Cause, cause_of
+from sted.replies.failures import FailureCause, cause_of
 
 MARK = "sted_run"
 VERSION = 2
@@ -191,14 +191,17 @@ def failure_of(row: Mapping[str, Any]) -> InvalidOutput | None:
     kind, reason = failure["kind"], failure["reason"]
     outage = row.get("outage")
     if outage is None:
-        outage = kind == "failed_call" and cause_of(reason) is Cause.OUTAGE
+        outage = kind == "failed_call" and cause_of(reason) is FailureCause.OUTAGE
     return (Outage if outage else InvalidOutput)(kind, reason)
 
 
 def is_failed_call(row: Mapping[str, Any]) -> bool:
     """No reply came. A reply that was cut off, refused or rejected is never asked for again."""
     failure = row.get("failure") or {}
-    return failure.get("kind") == "failed_call" and cause_of(failure["reason"]) is not Cause.REPLY
+    return (
+        failure.get("kind") == "failed_call"
+        and cause_of(failure["reason"]) is not FailureCause.REPLY
+    )
 
 
 def group_of(row: Mapping[str, Any]) -> Group:

@@ -13,7 +13,7 @@ Cause = Literal["choice", "result", "user", "unknown"]
 Basis = Literal["rule", "definition", "name", "default"]
 
 
-class Call(TypedDict):
+class ShownCall(TypedDict):
     """A call as it was compared, so without what rules ignore.
 
     Attributes:
@@ -24,7 +24,7 @@ class Call(TypedDict):
     arguments: Json
 
 
-class SharedStep(Call):
+class SharedStep(ShownCall):
     """A call that some runs all made, as the first of them made it.
 
     Attributes:
@@ -71,7 +71,7 @@ class BranchData(Runs):
     branches: list["BranchData"]
 
 
-class Change(TypedDict):
+class ArgumentChange(TypedDict):
     """An argument that two calls to one tool differ in. `path` is as a rule names it."""
 
     path: str
@@ -88,10 +88,10 @@ class ActionSet(Runs):
         changes: Where both call a tool, from the first set's arguments (left) to this one's.
     """
 
-    calls: list[Call]
-    lacks: list[Call]
-    adds: list[Call]
-    changes: list[Change]
+    calls: list[ShownCall]
+    lacks: list[ShownCall]
+    adds: list[ShownCall]
+    changes: list[ArgumentChange]
 
 
 class Way(TypedDict):
@@ -145,7 +145,7 @@ class FreeText(TypedDict):
     actions_without: float
 
 
-class Spread(TypedDict):
+class Variation(TypedDict):
     """The mean over runs; and `cv`, the standard deviation within a prompt as a share of it."""
 
     mean: float
@@ -166,7 +166,7 @@ class AgentData(TypedDict):
     matches: dict[str, float]
     action_matches: dict[str, float]
     intervals: dict[str, Bounds]
-    variation: dict[str, Spread]
+    variation: dict[str, Variation]
     n_runs: int
     n_idle: int
     n_without_calls: int

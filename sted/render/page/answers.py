@@ -8,7 +8,7 @@ from sted.render.blocks import Block, FieldLink, OnPage, Paragraph, Styled, Tabl
 from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, Html, tag
 from sted.render.data.consistency import AnswerData, PromptData, RunData
-from sted.render.page.marks import Marks, left_marks, right_marks, vote_marks
+from sted.render.page.marks import Highlights, left_marks, right_marks, vote_marks
 from sted.render.page.outputs import output_html
 from sted.render.page.values import passage
 from sted.render.phrases import count
@@ -75,7 +75,7 @@ def answer_panels(prompt: PromptData, most: int, writer: Writer) -> list[Html]:
 
 
 def answer_panel(
-    title: str, answer: AnswerData, marks: Marks, prompt: PromptData, writer: Writer
+    title: str, answer: AnswerData, marks: Highlights, prompt: PromptData, writer: Writer
 ) -> Html:
     runs = [prompt["runs"][at] for at in answer["runs"]] if prompt.get("runs") else []
     about: list[Text] = [_given_by(answer["runs"], prompt), *_outcome(runs)]
@@ -115,7 +115,7 @@ def reference_panels(prompt: PromptData, writer: Writer) -> list[Html]:
     expected = prompt.get("expected")
     if expected is None:
         return []
-    return [panel("Expected", "the reference", output_html(expected, Marks()), writer=writer)]
+    return [panel("Expected", "the reference", output_html(expected, Highlights()), writer=writer)]
 
 
 def consensus_panels(prompt: PromptData, writer: Writer) -> list[Html]:

@@ -23,7 +23,7 @@ class Mark(NamedTuple):
     others: tuple[Json, ...] = ()
 
 
-class Absent(NamedTuple):
+class Gap(NamedTuple):
     """A child that only the other side has."""
 
     key: str
@@ -32,23 +32,23 @@ class Absent(NamedTuple):
 
 
 @dataclass
-class Marks:
+class Highlights:
     """The marks at one value, and below it by key or index."""
 
     here: list[Mark] = field(default_factory=list)
-    absent: list[Absent] = field(default_factory=list)
-    below: dict[str, "Marks"] = field(default_factory=lambda: defaultdict(Marks))
+    absent: list[Gap] = field(default_factory=list)
+    below: dict[str, "Marks"] = field(default_factory=lambda: defaultdict(Highlights))
 
-    def at(self, pointer: str) -> "Marks":
+    def at(self, pointer: str) -> "Highlights":
         marks = self
         for step in _steps(pointer):
             marks = marks.below[step]
         return marks
 
-    def find(self, steps: Iterable[str]) -> "Marks":
+    def find(self, steps: Iterable[str]) -> "Highlights":
         marks = self
         for step in steps:
-            marks = marks.below.get(step) or Marks()
+            marks = marks.below.get(step) or Highlights()
         return marks
 
     def gathered(self) -> list[Mark]:
@@ -57,14 +57,14 @@ class Marks:
         return self.here + absent + [m for inner in self.below.values() for m in inner.gathered()]
 
 
-def left_marks(others: Mapping[str, Sequence[DifferenceData]]) -> Marks:
+def left_marks(others: Mapping[str, Sequence[DifferenceData]]) -> Highlights:
     """For the output that others are set against, given each one's name and differences."""
     found = defaultdict(list)
     for name, differences in others.items():
         for each in differences:
             if each["absent"] != "left":
                 found[each["path"]].append((name, each))
-    root = Marks()
+    root = Highlights()
     for path, pairs in found.items():
         pairs = [pair for pair in pairs if pair[1]["matters"]] or pairs
         names = ", ".join(dict.fromkeys(name for name, _ in pairs))
@@ -74,14 +74,14 @@ def left_marks(others: Mapping[str, Sequence[DifferenceData]]) -> Marks:
     return root
 
 
-def right_marks(differences: Sequence[DifferenceData], left_name: str) -> Marks:
+def right_marks(differences: Sequence[DifferenceData], left_name: str) -> Highlights:
     """For an output that says what the left one has at each difference, and why that counts."""
-    root = Marks()
+    root = Highlights()
     for each in differences:
         marks, kind = root.at(each["right_path"]), each["kind"]
         if each["absent"] == "right":
             lacked = f"only in {left_name}" if kind == "missing" else why(each)
-            marks.absent.append(Absent(_steps(each["path"])[-1], each["left"], lacked))
+            marks.absent.append(Gap(_steps(each["path"])[-1], each["left"], lacked))
             continue
         note: Text = f"not in {left_name}" if kind == "added" else why(each)
         if not each["absent"] and kind not in ("reordered", "moved"):
@@ -91,9 +91,9 @@ def right_marks(differences: Sequence[DifferenceData], left_name: str) -> Marks:
     return root
 
 
-def vote_marks(support: Mapping[str, float]) -> Marks:
+def vote_marks(support: Mapping[str, float]) -> Highlights:
     """For a consensus, wherever some run didn't give its value."""
-    root = Marks()
+    root = Highlights()
     for path, share in support.items():
         if share < 1:
             root.at(path).here.append(Mark("vote", f"{phrases.percent(share)} of runs"))

@@ -12,7 +12,7 @@ from sted.render.blocks import Break, Text, listed
 from sted.render.blocks.html import Writer
 from sted.render.blocks.markup import Content, Html, join, tag
 from sted.render.data.common import Json
-from sted.render.page.marks import LOOKS, Marks
+from sted.render.page.marks import LOOKS, Highlights
 from sted.render.page.values import against, value_html
 
 _MOST_SIZE = 50_000  # of one output, in characters of HTML
@@ -41,7 +41,7 @@ class Line(NamedTuple):
         return cls(depth, tag(name, tag("code", code), said, style=indent), look)
 
 
-def output_html(output: Json, marks: Marks) -> Html:
+def output_html(output: Json, marks: Highlights) -> Html:
     return tag("div.lines", _folded(_within_size(list(_walk(output, "", marks, 0)))))
 
 
@@ -82,7 +82,9 @@ def _folded(lines: Sequence[Line]) -> Iterator[Content]:
         yield tag("details", summary, some) if fold and len(some) >= _SHORTEST_FOLD else some
 
 
-def _walk(value: Json, label: str, marks: Marks, depth: int, inherited: str = "") -> Iterator[Line]:
+def _walk(
+    value: Json, label: str, marks: Highlights, depth: int, inherited: str = ""
+) -> Iterator[Line]:
     value, marks = _plain_call(value, marks)
     children = _children(value)
     # A difference with no line of its own, such as one inside a string, is shown on its parent's.
@@ -110,19 +112,19 @@ def _walk(value: Json, label: str, marks: Marks, depth: int, inherited: str = ""
     for step, (key, child) in children.items():
         yield from _walk(child, key, marks.find([step]), depth + 1, inherited)
     for each in marks.absent:
-        lacked = value_html(_plain_call(each.value, Marks())[0])
+        lacked = value_html(_plain_call(each.value, Highlights())[0])
         key = _label(each.key) if isinstance(value, dict) else ""
         yield Line.of(depth + 1, [key, lacked], "absent", each.note)
     yield Line.of(depth, closing, inherited)
 
 
-def _plain_call(value: Json, marks: Marks) -> tuple[Json, Marks]:
+def _plain_call(value: Json, marks: Highlights) -> tuple[Json, Highlights]:
     """A tool call as it was compared: its name and parsed arguments, without wrapper or id."""
     members = call_members(value) if isinstance(value, dict) else None
     if not members:
         return value, marks
     below = {each.key: inner for each in members if (inner := marks.find(each.place)).gathered()}
-    moved = Marks(marks.here, marks.absent, below)
+    moved = Highlights(marks.here, marks.absent, below)
     if len(moved.gathered()) < len(marks.gathered()):
         return value, marks  # it was compared as any other object
     return {each.key: each.value for each in members}, moved

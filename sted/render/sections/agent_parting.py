@@ -19,14 +19,14 @@ from sted.render.blocks import (
 )
 from sted.render.data.agents import (
     ActionSet,
+    ArgumentChange,
     BranchData,
-    Call,
     Cause,
-    Change,
     Fork,
     PromptAgentData,
     Runs,
     SharedStep,
+    ShownCall,
     Way,
 )
 from sted.render.data.consistency import GroupData, PromptData
@@ -160,14 +160,14 @@ def _said_of(runs: Runs, lines: list[Text], most: int) -> Text:
     return _joined([[_runs(runs), ":"], *(["- ", line] for line in _at_most(most, lines))])
 
 
-def _change(change: Change) -> Text:
+def _change(change: ArgumentChange) -> Text:
     tool, _, argument = change["path"][1:].partition("/arguments/")
     was, now = phrases.contrast(change["left"], change["right"], 44)
     said = {None: f"is {now}, not {was}", "left": f"adds {now}", "right": f"lacks {was}"}
     return f"{tool}: {argument} {said[change['absent']]}"
 
 
-def _call(call: Call, most: int = _SHORT, first: Sequence[str] = ()) -> str:
+def _call(call: ShownCall, most: int = _SHORT, first: Sequence[str] = ()) -> str:
     """`refund(order="A1", sum=10)`, with the arguments named in `first` in front."""
     arguments = call["arguments"]
     if arguments is None:

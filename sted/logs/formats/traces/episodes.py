@@ -16,11 +16,11 @@ from sted.replies.messages import role_of
 
 
 @dataclass(eq=False)
-class Node:
+class Operation:
     """A span in its trace."""
 
     span: Span
-    parent: "Node | None" = None
+    parent: "Operation | None" = None
 
     @cached_property
     def replies(self) -> list[Reply]:
@@ -43,7 +43,7 @@ class Node:
             row={"trace": root.row} | span.row,
         )
 
-    def above(self) -> Iterator["Node"]:
+    def above(self) -> Iterator["Operation"]:
         node = self.parent
         for _ in range(200):  # a damaged log may have a loop
             if node is None:
@@ -56,12 +56,12 @@ class Node:
 class Episode:
     """One run's model calls and tools in order, under the span that stands for it, if any."""
 
-    nodes: list[Node] = field(default_factory=list)
-    head: Node | None = None
+    nodes: list[Operation] = field(default_factory=list)
+    head: Operation | None = None
     ends_trace: bool = True
 
     @property
-    def calls(self) -> list[Node]:
+    def calls(self) -> list[Operation]:
         return [node for node in self.nodes if node.replies]
 
     @property
@@ -70,10 +70,10 @@ class Episode:
         return start.asked.prompt or start.span.trace
 
 
-def traces_in(spans: Iterable[Span], counts: Counter[str]) -> list[list[Node]]:
+def traces_in(spans: Iterable[Span], counts: Counter[str]) -> list[list[Operation]]:
     """Each trace's spans in the order of their starts, without those of scorers."""
-    traces: dict[str, dict[str, Node]] = {}
-    for node in map(Node, spans):
+    traces: dict[str, dict[str, Operation]] = {}
+    for node in map(Operation, spans):
         span, trace = node.span, traces.setdefault(node.span.trace, {})
         counts["twice"] += bool(node.replies and span.id in trace and trace[span.id].replies)
         counts["unseen"] += bool(span.kind is Kind.MODEL and span.error and not node.replies)
@@ -96,7 +96,7 @@ def traces_in(spans: Iterable[Span], counts: Counter[str]) -> list[list[Node]]:
     return [sorted(trace, key=lambda node: seconds(node.span.start)) for trace in kept if trace]
 
 
-def episodes_in(trace: list[Node]) -> list[Episode]:
+def episodes_in(trace: list[Operation]) -> list[Episode]:
     """One for each trial; without trials, the trace is cut where its first request recurs."""
     wrappers = set()
     for node in trace:
@@ -127,11 +127,11 @@ def episodes_in(trace: list[Node]) -> list[Episode]:
     return episodes
 
 
-def root_of(trace: list[Node]) -> Node:
+def root_of(trace: list[Operation]) -> Operation:
     return next((node for node in trace if node.parent is None), trace[0])
 
 
-def tools_in(trace: list[Node]) -> list[Node]:
+def tools_in(trace: list[Operation]) -> list[Operation]:
     """A framework and the tool itself may both record one execution."""
     tools = [node for node in trace if node.span.kind is Kind.TOOL]
     return [

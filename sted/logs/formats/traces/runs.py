@@ -11,7 +11,7 @@ from sted.logs.formats.records import VIEWS, Context, Format, Record, by_record
 from sted.logs.formats.requests import messages_of
 from sted.logs.formats.traces.episodes import (
     Episode,
-    Node,
+    Operation,
     episodes_in,
     is_agent,
     root_of,
@@ -31,7 +31,7 @@ from sted.logs.transcripts import (
 )
 from sted.notes import Gravity, Note
 from sted.replies.failures import failed_call
-from sted.replies.messages import Call, Result, results_of, role_of
+from sted.replies.messages import ToolCall, ToolResult, results_of, role_of
 
 _NOTES = {
     "twice": Note("model calls that are in the log twice, and count once: {:,}", Gravity.CAUTION),
@@ -100,7 +100,7 @@ def _records(spans: Iterable[Span], context: Context, advice: str) -> Iterator[R
             context.notes.append(Note(note.format(counts[name]), note.gravity))
 
 
-def _choices(node: Node) -> Iterator[Record]:
+def _choices(node: Operation) -> Iterator[Record]:
     span = node.span
     for index, reply in enumerate(node.replies):
         read = of_reply(reply)._replace(
@@ -158,18 +158,18 @@ def _events(episode: Episode) -> Iterator[Event]:
             messages = messages_of(span.input)
             turns = [at for at, message in enumerate(messages) if role_of(message) == "assistant"]
             news = events_in(messages[turns[-1] + 1 :] if turns else messages)
-            yield from (event for event in news if turns or isinstance(event, Result))
+            yield from (event for event in news if turns or isinstance(event, ToolResult))
             yield with_written_calls(node.replies[0])
         else:
             output = decoded(span.output)
-            result = next(iter(results_of(output)), Result(value=output))
+            result = next(iter(results_of(output)), ToolResult(value=output))
             yield Executed(
-                Call(name=span.name, arguments=span.input, id=span.call_id or result.id),
+                ToolCall(name=span.name, arguments=span.input, id=span.call_id or result.id),
                 replace(result, value=span.error, failed=True) if span.error else result,
             )
 
 
-def _duration(nodes: list[Node]) -> float | None:
+def _duration(nodes: list[Operation]) -> float | None:
     starts = [start for node in nodes if (start := seconds(node.span.start))]
     end = max(seconds(node.span.end) for node in nodes)
     return round(end - min(starts), 6) if starts and end > min(starts) else None
