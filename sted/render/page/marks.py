@@ -37,7 +37,7 @@ class Highlights:
 
     here: list[Mark] = field(default_factory=list)
     absent: list[Gap] = field(default_factory=list)
-    below: dict[str, "Marks"] = field(default_factory=lambda: defaultdict(Highlights))
+    below: dict[str, "Highlights"] = field(default_factory=lambda: defaultdict(Highlights))
 
     def at(self, pointer: str) -> "Highlights":
         marks = self
