@@ -27,6 +27,7 @@ MODULES = [
 ]
 # Objects whose keys come from the user's data.
 OPEN = {"by", "support", "invalid", "invalid_examples", "pass_k", "wrong_fields"}
+OPEN |= {"changed_fields", "differences", "pass_at_k", "shares", "voting"}
 VALUES = {"left", "right", "output", "expected", "predicted"}
 
 
@@ -86,9 +87,8 @@ def keys(value, path):
             inner = f"{path}.{'*' if key.startswith('/') else key}"
             yield inner
             is_value = key in VALUES or (key in ("before", "after") and "drift" in path)
-            if not (
-                is_value or key in OPEN or (key in ("before", "after") and path.endswith("json"))
-            ):
+            is_open = key in OPEN and isinstance(child, dict)
+            if not (is_value or is_open or (key in ("before", "after") and path.endswith("json"))):
                 yield from keys(child, inner)
 
 
