@@ -146,6 +146,15 @@ def test_an_after_that_is_a_copy_of_before_fails():
     assert gate("consistency", batch("a") * 2).exit_code == 1
 
 
+@pytest.mark.parametrize("format", ["sted", "table"])
+def test_groups_that_were_sampled_in_one_batch_are_no_copies(root, format):
+    sides = ["--before-group", "temperature=0.9", "--after-group", "temperature=0.3"]
+    log = str(root / "datasets/demo/runs.jsonl")
+    done = CliRunner().invoke(main, ["ab", log, *sides, "--lexical", "--format", format])
+    assert done.exit_code == 0
+    assert "before's own" not in done.output
+
+
 def test_an_after_without_befores_rewards_fails():
     rows = sound(8, 2, 0)
     result = gate("ab", [row | {"reward": 1} for row in rows], rows)

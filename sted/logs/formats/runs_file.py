@@ -132,17 +132,18 @@ def _run(source: str, row: dict[str, Any], agent: bool) -> Run:
     seconds = cells.as_number(row.get("latency_s"))
     tokens = sum(filter(None, spent)) or (read.usage.tokens if read.usage else None)
     marks = [row.get(name) for name in ("variant", "run", "time", "latency_s", "response_id")]
+    by = group_of(row)  # one batch may serve several groups
     return Run(
         prompt_id=row["prompt_id"],
         prompt=row.get("prompt"),
         output=read.output,
-        by=group_of(row),
+        by=by,
         failure=failure_of(row) or read.failure,
         expected=row.get("expected", ABSENT),
         trajectory=read.trajectory,
         usage=Usage(tokens, seconds) if tokens or seconds else None,
         variant=row.get("variant"),
-        identity=" ".join(map(str, marks)) if row.get("time") else row["run"],
+        identity=" ".join(map(str, [*marks, by])) if row.get("time") else row["run"],
         source=source,
     )
 

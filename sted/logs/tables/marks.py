@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from sted.logs.run import ABSENT, Usage
+from sted.logs.run import ABSENT, Group, Usage
 from sted.logs.tables import cells
 from sted.logs.tables.columns import (
     Column,
@@ -102,13 +102,16 @@ class IdentityColumns:
         hints = times + _find(rows, "seconds") + _find(rows, "milliseconds")
         hint = number or next(filter(is_particular, hints), None)
         self._proof = cell_getter(proof) if proof else None
+        self._is_a_time = proof in times
         self._number, self._hint = cell_getter(number), cell_getter(hint)
         self.found = bool(proof or hint)
 
-    def of(self, row: dict[str, Any]) -> str | int | None:
+    def of(self, row: dict[str, Any], by: Group) -> str | int | None:
         """An id, or a time with the run's number, which no other run has; else a number."""
         if self._proof and not cells.is_blank(proof := self._proof(row)):
             number = self._number(row)
+            if self._is_a_time:  # one batch may serve several groups
+                return f"{proof} {number} {by}"
             return f"{proof}" if number is ABSENT else f"{proof} {number}"
         if type(hint := self._hint(row)) is int:
             return hint

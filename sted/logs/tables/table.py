@@ -138,7 +138,7 @@ class _Table:
             if len(outputs) == 1:
                 usage = (layout.usage.found and layout.usage.of(row)) or usage
                 if identity is None and layout.identity.found:
-                    identity = layout.identity.of(row)
+                    identity = layout.identity.of(row, by)
             # By position, since naming so many arguments costs a tenth of the time for a row.
             run = Run(
                 prompt_id, output, prompt, by, failure, ABSENT, None,
