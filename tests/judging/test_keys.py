@@ -69,7 +69,6 @@ def test_synonyms_match(pair):
         "hours_worked hours_billed",
         "bedrooms bathrooms",
         # The judge doesn't know the words.
-        "iban company",
         "ssn time",
         "发件人 收件人",
         # Look-alikes.

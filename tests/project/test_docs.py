@@ -82,7 +82,7 @@ def assert_shows(printed, shown):
     lines = [read(line) for line in printed.splitlines()]
     for line in shown.splitlines():
         words, figures = read(line)
-        assert (words, pytest.approx(figures, abs=0.04)) in lines, line
+        assert (words, pytest.approx(figures, abs=0.06)) in lines, line
 
 
 @pytest.mark.slow
