@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from Stemmer import Stemmer
+
 _CASE_BREAK = re.compile(r"(?<=[a-zà-ÿа-я0-9])(?=[A-ZÀ-ÞА-Я])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _KEY_PART = re.compile(r"\d+|[^\d\s_\-.:/]+")
 
@@ -52,10 +54,8 @@ def key_words(key: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
-    import snowballstemmer
-
     # A stemmer holds state, so threads can't share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word)) if word.isascii() else word
+    return str(Stemmer("english", 0).stemWord(word)) if word.isascii() else word
 
 
 def could_abbreviate(short: str, long: str) -> bool:

@@ -1,5 +1,6 @@
 """Scoring every left item against every right one, while reading only the values that may match."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,33 +20,33 @@ def estimate_by_field(
     Records with the same keys score the mean of their fields, so each two values are read once.
     """
     shared = _values_in(lefts) & _values_in(rights)
-    held: dict[Node, bool] = {}  # whether the other side holds most of a node's values verbatim
+    # Whether the other side holds most of a node's values verbatim.
+    is_held = functools.cache(lambda node: 2 * len(node.values & shared) > len(node.values))
     scores: dict[Pair, float] = {}
-    records: list[tuple[Pair, list[Pair]]] = []
+    records: list[tuple[Pair, list[Pair]]] = []  # with the fields in which they differ
     to_read: list[Pair] = []
     cells = [(left, right) for left in lefts for right in rights]
     waiting = list(cells)
-    while waiting:
-        left, right = pair = waiting.pop()
+    for pair in waiting:  # which grows
         if pair in scores:
             continue
-        scores[pair] = float(left is right)
+        left, right = pair
+        scores[pair] = 1.0 if left is right else 0.0
         if left is right:
             continue
-        for node in pair:
-            if node not in held:
-                held[node] = 2 * len(node.values & shared) > len(node.values)
-        if (held[left] or held[right]) and left.values.isdisjoint(right.values):
+        if (is_held(left) or is_held(right)) and left.values.isdisjoint(right.values):
             continue
         if left.keys and left.keys == right.keys and not (left.tool or right.tool):
-            fields = list(zip(left.children, right.children, strict=True))
-            records.append((pair, fields))
-            waiting += fields
+            fields = zip(left.children, right.children, strict=True)
+            differing = [field for field in fields if field[0] is not field[1]]
+            records.append((pair, differing))
+            waiting += differing
         else:
             to_read.append(pair)
     scores.update(zip(to_read, score(to_read), strict=True))
-    for pair, fields in sorted(records, key=lambda record: record[0][0].height):
-        scores[pair] = math.fsum([scores[field] for field in fields]) / len(fields)
+    for pair, differing in sorted(records, key=lambda record: record[0][0].height):
+        width, found = len(pair[0].keys), [scores[field] for field in differing]
+        scores[pair] = math.fsum([width - len(found), *found]) / width
     return np.array([scores[cell] for cell in cells]).reshape(len(lefts), len(rights))
 
 
