@@ -1,9 +1,9 @@
 seed: 0
 saved: outputs/saved
-data: ../shared/data
+data: data
 size:
   _target_: experiments.size.Size
-  documents: null
+  documents: 30
   ratios:
   - 0.1
   - 0.2
@@ -68,9 +68,15 @@ study:
   - sentence-transformers/all-MiniLM-L12-v2
   - sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   - lexical
+  metrics:
+    default:
+      _target_: experiments.metrics.of_sted
+      settings:
+        _target_: sted.Settings
+        embedder: Xenova/all-MiniLM-L6-v2
   size:
     _target_: experiments.size.Size
-    documents: null
+    documents: 30
     ratios:
     - 0.1
     - 0.2

@@ -1,6 +1,6 @@
 seed: 0
 saved: outputs/saved
-data: ../shared/data
+data: data
 size:
   _target_: experiments.size.Size
   documents: null
@@ -34,7 +34,7 @@ size:
   records: null
   resamples: 2000
 dataset:
-  logs: ../shared/data/runs
+  logs: data/runs
   sources:
     abstracts_temperature:
       repository: Roverlucas/genai-reproducibility-protocol
@@ -66,7 +66,7 @@ metric:
       embedder: Xenova/all-MiniLM-L6-v2
 study:
   _target_: experiments.studies.logs.run
-  logs: ../shared/data/runs
+  logs: data/runs
   sources:
     abstracts_temperature:
       repository: Roverlucas/genai-reproducibility-protocol

@@ -1,6 +1,6 @@
 seed: 0
 saved: outputs/saved
-data: ../shared/data
+data: data
 size:
   _target_: experiments.size.Size
   documents: null
@@ -35,9 +35,9 @@ size:
   resamples: 2000
 dataset:
   pairs:
-  - ../shared/data/labelled/stsb.jsonl
-  - ../shared/data/labelled/paws.jsonl
-  - ../shared/data/labelled/real_texts.jsonl
+  - data/labelled/stsb.jsonl
+  - data/labelled/paws.jsonl
+  - data/labelled/real_texts.jsonl
 embedder:
   name: Xenova/all-MiniLM-L6-v2
 metric:
@@ -60,6 +60,16 @@ metric:
     settings:
       _target_: sted.Settings.paper
       embedder: Xenova/all-MiniLM-L6-v2
+  exact:
+    _target_: experiments.baselines.exact
+  normalised:
+    _target_: experiments.baselines.normalised
+  leaf_entailment:
+    _target_: experiments.baselines.leaf_entailment
+    judge: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+    threshold: 0.5
+  stickler:
+    _target_: experiments.baselines.stickler
   ted:
     _target_: experiments.metrics.tree_edit
     values: false
@@ -81,9 +91,9 @@ metric:
 study:
   _target_: experiments.studies.validity.run
   pairs:
-  - ../shared/data/labelled/stsb.jsonl
-  - ../shared/data/labelled/paws.jsonl
-  - ../shared/data/labelled/real_texts.jsonl
+  - data/labelled/stsb.jsonl
+  - data/labelled/paws.jsonl
+  - data/labelled/real_texts.jsonl
   metrics:
     default:
       _target_: experiments.metrics.of_sted
@@ -104,6 +114,16 @@ study:
       settings:
         _target_: sted.Settings.paper
         embedder: Xenova/all-MiniLM-L6-v2
+    exact:
+      _target_: experiments.baselines.exact
+    normalised:
+      _target_: experiments.baselines.normalised
+    leaf_entailment:
+      _target_: experiments.baselines.leaf_entailment
+      judge: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+      threshold: 0.5
+    stickler:
+      _target_: experiments.baselines.stickler
     ted:
       _target_: experiments.metrics.tree_edit
       values: false

@@ -1,6 +1,6 @@
 seed: 0
 saved: outputs/saved
-data: ../shared/data
+data: data
 size:
   _target_: experiments.size.Size
   documents: null
@@ -38,6 +38,8 @@ dataset:
   - datasets/pairs/pairs.jsonl
   - datasets/pairs/fresh.jsonl
   - datasets/pairs/held_out.jsonl
+  - datasets/pairs/triples.jsonl
+  - datasets/pairs/triples_check.jsonl
 embedder:
   name: Xenova/all-MiniLM-L6-v2
 metric:
@@ -60,6 +62,16 @@ metric:
     settings:
       _target_: sted.Settings.paper
       embedder: Xenova/all-MiniLM-L6-v2
+  exact:
+    _target_: experiments.baselines.exact
+  normalised:
+    _target_: experiments.baselines.normalised
+  leaf_entailment:
+    _target_: experiments.baselines.leaf_entailment
+    judge: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+    threshold: 0.5
+  stickler:
+    _target_: experiments.baselines.stickler
   ted:
     _target_: experiments.metrics.tree_edit
     values: false
@@ -84,6 +96,8 @@ study:
   - datasets/pairs/pairs.jsonl
   - datasets/pairs/fresh.jsonl
   - datasets/pairs/held_out.jsonl
+  - datasets/pairs/triples.jsonl
+  - datasets/pairs/triples_check.jsonl
   metrics:
     default:
       _target_: experiments.metrics.of_sted
@@ -104,6 +118,16 @@ study:
       settings:
         _target_: sted.Settings.paper
         embedder: Xenova/all-MiniLM-L6-v2
+    exact:
+      _target_: experiments.baselines.exact
+    normalised:
+      _target_: experiments.baselines.normalised
+    leaf_entailment:
+      _target_: experiments.baselines.leaf_entailment
+      judge: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
+      threshold: 0.5
+    stickler:
+      _target_: experiments.baselines.stickler
     ted:
       _target_: experiments.metrics.tree_edit
       values: false

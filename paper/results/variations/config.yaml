@@ -1,6 +1,6 @@
 seed: 0
 saved: outputs/saved
-data: ../shared/data
+data: data
 size:
   _target_: experiments.size.Size
   documents: null
