@@ -58,7 +58,8 @@
   single rewordings pass, so a document with many is usually called changed. We then ask what
   disagreement between real runs says about their being right. For labels and extracted entities, no
   measure that we tried clearly beats `==`. For an agent that acts, `==` is no better than chance, while
-  agreement on the calls that change something reaches an AUROC of #num(airline("default actions"), digits: 2).
+  agreement on the calls that change something reaches an AUROC of #num(airline("default actions"), digits: 2) on one
+  benchmark, where merely counting the runs that do nothing reaches #num(airline("idle"), digits: 2).
 ])
 
 = Introduction
@@ -73,7 +74,7 @@ another meaning #theirs("semantic").low. The cosine of two embeddings measures w
 
 This report describes `sted`, an independent implementation that keeps the tree alignment and
 replaces the comparison of leaves. The published formulas remain as a preset of the same engine, so
-both can be measured on the same cases. The tree alignment is Wang et al.'s, and their own package has
+both can be measured on the same cases. The tree alignment is Wang et al.’s, and their own package has
 since made typed values and a worst-field score its default @package, so we claim neither idea. We did
 not run that release, and our preset speaks only for the published formulas. What we add is an entailment
 judge on aligned leaves that says when it is unsure, a comparison with simple baselines, and a study of
@@ -110,7 +111,7 @@ score zero. What remains is prose. An entailment model, the _judge_, is asked wh
 each sentence of the other. A logistic regression weighs its worst answers with a few signs from the words,
 such as swapped names, and marks a band of verdicts as _unsure_. Keys that differ in more than style are
 judged likewise. Only aligned texts reach the judge. Arrays of numbers alone, and an agent's successive steps,
-keep their order. The judges are Laurer et al.'s DeBERTa-v3-base and, for other languages, mDeBERTa @laurer,
+keep their order. The judges are Laurer et al.’s DeBERTa-v3-base and, for other languages, mDeBERTa @laurer,
 and the embedder is MiniLM-L6 @minilm. All run on a CPU. The _fast_ setting has no judge, and the _lexical_
 one no model at all.
 
@@ -349,7 +350,7 @@ simulated user varies too. So @groups is not a ranking.
 #claim(ks.all(k => num(logged("tau_airline_gpt4o", "gpt-4o", k)) == pick(published, metric: "tau", figure: k).low), "τ-bench's table is reproduced")
 Four of the published logs have references or rewards (@sources): GPT-4o as τ-bench's airline agent
 (#count("gpt-4o-airline").rows tasks), ten models as finance agents that end on one of a few decisions
-(#whole(count("finance_agents").rows) cases), GPT-4o on multiple-choice questions from MMLU and BIG-Bench Hard
+(#whole(count("finance_agents").rows) cases), GPT-4o on multiple-choice questions from MMLU @mmlu and BIG-Bench Hard @bbh
 (#whole(count("multiple_choice").rows)), and entity extraction by six set-ups (#whole(count("frameworks_ner").rows)). On the first we
 reproduce the benchmark's own pass^k exactly: #ks.map(k => num(logged("tau_airline_gpt4o", "gpt-4o", k))).join(", ").
 
@@ -361,9 +362,11 @@ nothing as a control, and repeat the study on the prompts where most runs do som
 
 #picture("prediction/auroc")[How well each signal tells mostly right prompts from the others, with 95% intervals.] <signals>
 
+#picture("prediction/coverage")[The accuracy of a run, if only the most trusted share of prompts is answered. The intervals are in the result tables.] <coverage>
+
 #claim(float(airline("default actions", figure: "auroc_gain").low) > 0, "actions beat exact match")
 #claim(float(airline("exact").low) < 0.5 and float(airline("exact").high) > 0.5, "exact match is at chance on the agent")
-*An agent's actions tell much, and its calls as a whole nothing.* On the airline tasks `==` has an AUROC of
+*An agent's actions tell much, and exact match nothing.* On the airline tasks `==` has an AUROC of
 #with-interval(airline("exact"), digits: 2), and our agreement #num(airline("default"), digits: 2), since runs nearly always differ in some
 look-up. Route likeness gets #num(airline("default route_likeness"), digits: 2), semantic entropy #num(airline("text_entailment entropy"), digits: 2) and conflict
 #num(airline("default conflict"), digits: 2). Actions get #with-interval(airline("default actions"), digits: 2), a gain of
@@ -386,10 +389,6 @@ give is mostly absent from the reference too. The finance agents repeat their mi
 than chance. None of these logs has prose in its answers, which is where a judge could help; without prose,
 the lexical setting predicts as well as the default.
 
-#picture("prediction/coverage")[The accuracy of a run, if only the most trusted share of prompts is answered. The intervals are in the result tables.] <coverage>
-
-#place.flush()
-
 = Limits
 
 - The documents, their variants and most labels were written by a language model, and no person has
@@ -405,5 +404,6 @@ the lexical setting predicts as well as the default.
 *Reproducing.* `make reproduce` recomputes the result tables, and `make paper` rebuilds this document
 from them. Each table's folder holds its configuration and seed.
 
+#pagebreak(weak: true)
 #set text(size: 9pt)
 #bibliography("references.bib", title: "References", style: "ieee")
