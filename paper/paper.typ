@@ -395,7 +395,7 @@ the lexical setting predicts as well as the default.
   checked them. They are mostly short and in English.
 - A verdict can err either way. Rewordings that are called changes add up over a document, so agreement on
   much prose is understated; a changed fact inside a long rewording can still pass.
-- We have no log with both prose answers and references, so we can't say whether the judge helps to predict
+- We have no published log with both prose answers and references, so we can't say whether the judge helps to predict
   failure. Where references grade the runs, our own metric applies them.
 - The preset is our reading of the published formulas, with another embedder, on other documents. Its
   figures are not the authors', and its failures of the triangle inequality were not tried on their code.
