@@ -11,7 +11,7 @@ from experiments.benchmark import workloads
 from experiments.benchmark.timing import ROOT, Cost, Row, cpu_seconds, empty_cache, python_cost
 
 _PEER_PAIRS = 2000
-_WARM_RUNS = 2
+_WARM_RUNS = 5
 _REPORT = "import sted, sys; sted.consistency_by_group(sys.argv[1]).to_dict()"
 
 
