@@ -48,6 +48,7 @@ def test_against_a_reference(analyze):
 
 
 @pytest.mark.parametrize("method", ["deepdiff", "bertscore"])
+@pytest.mark.slow
 def test_baselines(analyze, method):
     assert analyze([LEFT, LEFT], method_name=method)["c_mean"] == pytest.approx(1, abs=1e-5)
     assert 0.3 < analyze([LEFT, RIGHT], method_name=method)["c_mean"] < 0.99

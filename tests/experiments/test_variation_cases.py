@@ -276,6 +276,7 @@ def test_replies_to_another_model_or_an_earlier_document_are_not_reused(tmp_path
     assert write_variants([later], stand_in, tmp_path).documents[0].changes["/n"] == 11
 
 
+@pytest.mark.slow
 def test_outside_documents_give_their_cases(shared, tmp_path):
     own = load_documents(shared / "documents/base_documents.jsonl")
     written = write_variants(own, stand_in, tmp_path, batch=100)

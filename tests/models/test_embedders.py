@@ -60,6 +60,7 @@ def assert_the_end_counts(embedder):
 
 
 @pytest.mark.usefixtures("one_torch_thread")
+@pytest.mark.slow
 def test_both_engines_agree_with_sentence_transformers(tmp_path):
     from sentence_transformers import SentenceTransformer
 
@@ -140,6 +141,7 @@ assert not {"onnxruntime", "tokenizers", "huggingface_hub"} & set(sys.modules)
     assert output_of(script, PYTHONHASHSEED="1")[0].strip() == expected
 
 
+@pytest.mark.slow
 def test_a_copied_folder_equals_the_default_until_it_is_changed(folder):
     texts = ["one two three four five six", FILLER]
     before = load_embedder(str(folder)).embed(texts)

@@ -217,3 +217,12 @@ def test_a_damaged_report_is_refused_with_the_place(value, tmp_path):
     data["groups"][0]["per_prompt"][1]["agreement"] = value
     with pytest.raises(sted.InputError, match="damaged at /groups/0/per_prompt/1/agreement"):
         sted.to_html(data)
+
+
+def test_an_only_field_is_not_named_as_the_cause():
+    def summary(**rest):
+        runs = [{"answer": n, **rest} for n in (1, 1, 2)]
+        return sted.consistency(runs, settings=sted.Settings.lexical()).summary()
+
+    assert "Without /answer" in summary(unit="kg")
+    assert "Without" not in summary()

@@ -42,10 +42,13 @@ def _cause(group: GroupData) -> Text:
     causes: list[tuple[float, Text]] = []
     if group["agreement_when_valid"] is not None:
         causes.append((group["agreement_when_valid"], "the invalid runs"))
+    # Without the whole output, all its items or its only field, nothing is left.
+    voted = (prompt["consensus"] for prompt in group["per_prompt"])
+    has_one_field = all(len(each["support"]) < 2 for each in voted if each)
     causes += [
         (field["agreement_without"], FieldLink(path))
         for path, field in group["fields"].items()
-        if path.strip("/*")  # without the whole output, or all its items, nothing is left
+        if path.strip("/*") and not (has_one_field and field["agreement_without"] == 1)
     ]
     level, cause = max(causes, key=lambda each: each[0], default=(0, ""))
     if level < (group["agreement"] or 0) + _WORTH_SAYING:
