@@ -204,7 +204,7 @@ def _children(match: Match, is_graded: Callable[[Place], bool], place: Place) ->
         counts = not right.keys or is_graded(below)
         return all_leaves(right.children[j], INVENTED, below, reason) if counts else []
 
-    for i, j, inner, key in match.links:
+    for i, j, inner, key in match.all_links:
         if key and key.matters:
             yield from missed(i, key.reason) + invented(j, key.reason)
             continue

@@ -102,7 +102,7 @@ def headline(reference: Node, match: Match | None) -> tuple[Headline, dict[str, 
 def _fields(match: Match) -> tuple[dict[str, Headline], int]:
     left, right = match.left, match.right
     fields, undeclared = {}, 0
-    for i, _, below, _ in match.links:
+    for i, _, below, _ in match.all_links:
         fields[left.keys[i]] = _paired(below) if below else _identical(left.children[i])
     for i in match.left_only:
         fields[left.keys[i]] = _one_sided(left.children[i], None)
@@ -142,7 +142,7 @@ def _paired(match: Match) -> Headline:
 
 def _list(match: Match) -> Headline:
     items = []
-    for i, _, below, _ in match.links:
+    for i, _, below, _ in match.all_links:
         if below and not below.decision and below.left.type == "object":
             overall, raw = _means(_fields(below)[0])
             overall = overall if overall >= _LEAST_ROW_SCORE else 0.0

@@ -166,7 +166,7 @@ def slots_of(votes: Votes, outcomes: Outcomes) -> list[tuple[str, Votes]]:
 
 def _partners(match: Match, node: Node) -> list[tuple[int, int]]:
     """Linked children, as (index in `node`, index in the other), that are versions of one thing."""
-    links = match.links
+    links = match.all_links
     if node.type == "array" and not match.ordered and not node.rule.key:
         # In a set, a value is voted in or out: it is no version of whatever it was set against.
         links = [link for link in links if not link.match or _is_one_item(link.match)]

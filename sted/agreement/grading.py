@@ -21,6 +21,8 @@ class Verdicts(NamedTuple):
 def grade_prompts(prompts: Sequence[PromptRuns], job: Job, grader: Engine) -> list[Verdicts]:
     """Grade each distinct run once, and all at once, so that the models get full batches."""
     shape, survey, strict = job.shape, job.survey.references, job.settings.strict
+    if not (job.survey.referenced or job.survey.rewarded):
+        return [Verdicts([None] * len(x.runs), [None] * len(x.runs)) for x in prompts]
     distinct: dict[Hashable, Sides] = {}
 
     def key_of(run: Run) -> Hashable:

@@ -161,7 +161,7 @@ def score_log(
     prompts = group_runs(pilot.watch(runs) if has_judge else runs, notes)
     first = list(itertools.islice(prompts, 1))  # which waits for the whole log to be read
     if pilot.runs and not job.survey.tools:  # an agent's results need every pair
-        job = _within_budget(job, pilot.runs, preview)
+        job = _within_budget(job, pilot, preview)
     work, began = batches(itertools.chain(first, prompts), len), time.monotonic()
 
     def tell(done: int) -> None:
@@ -175,15 +175,19 @@ def score_log(
     return groups, signature, job.rules.warnings(used)
 
 
-def _within_budget(job: Job, pilot: list[Run], preview: Progress | None) -> Job:
+def _within_budget(job: Job, pilot: Pilot, preview: Progress | None) -> Job:
     """The job, with a sample of its pairs of free texts if they are too many to judge."""
-    work, reader = list(batches(group_runs(pilot), len)), Scorer(job.without_models())
-    keys, n_pairs = count_text_pairs(x.copies for batch in work for x in reader.read(batch))
-    n_pairs *= job.survey.n_runs / len(pilot)
+    reader = Scorer(job.without_models())
+    for runs in (pilot.few(), pilot.runs):  # a few prompts settle it for most logs
+        work = list(batches(group_runs(runs), len))
+        keys, n_pairs = count_text_pairs(x.copies for batch in work for x in reader.read(batch))
+        n_pairs *= job.survey.n_runs / len(runs)
+        if n_pairs <= min(_PAIRS_THAT_TAKE_MINUTES, text_sample.MOST_TEXT_PAIRS / 2):
+            return job
     if preview and n_pairs > _PAIRS_THAT_TAKE_MINUTES:
         quick = dataclasses.replace(reader.job, sample=TextSample(keys, 0))
         for group in gather(map(Scorer(quick), work), quick)[0]:
-            preview(_before_judging(group, is_whole=len(pilot) == job.survey.n_runs))
+            preview(_before_judging(group, is_whole=len(runs) == job.survey.n_runs))
     if job.all_pairs or n_pairs <= text_sample.MOST_TEXT_PAIRS:
         return job
     return dataclasses.replace(job, sample=TextSample(keys, text_sample.MOST_TEXT_PAIRS / n_pairs))

@@ -51,6 +51,7 @@ _MEANS = {
 }
 _PROMPT_FIGURES = (*_MEANS.values(), "c_std", "f1")
 _PROMPT_COUNTS = ("n_runs", "n_valid", "n_empty", "n_outages", "n_graded", "n_answers", "sampled")
+_NO_DETAILS = Details()
 _MOST_WHOLE_PROMPTS, _SHORT_PROMPT = 5000, 200  # past so many, only so many characters are kept
 
 
@@ -116,7 +117,7 @@ def report_of(
         coverage=None if is_drawn else _later(coverage, group, ballots),
         rewordings=_later(rewordings, group),
         suggestions=_later(lambda: suggestions_of(group, report.labels, report.fields)),
-        per_prompt=_later(lambda: list(_prompt_results(group))),
+        per_prompt=_later(lambda: [PromptResult(**x) for x in _prompt_results(group)]),
         streamed=partial(_streamed, group) if len(group.ids) > LONG_LIST else None,
         run_rows=partial(frames.run_rows, group),
         pair_rows=partial(frames.pair_rows, group),
@@ -195,26 +196,30 @@ def _streamed(group: ScoredGroup) -> dict[str, Any]:
     agreement, c_adj, r_v = (group.figures[name] for name in ("agreement", "c_adj", "r_v"))
     worst, flawed = np.lexsort((c_adj, agreement))[:MOST_LISTED], r_v.argsort(kind="stable")
     return {
-        "per_prompt": _prompt_results(group),
+        "per_prompt": _prompt_results(group, saved=True),
         "worst_prompts": [group.ids[at] for at in worst if not np.isnan(agreement[at])],
         "most_invalid": [group.ids[at] for at in flawed[:MOST_LISTED] if r_v[at] < 1],
     }
 
 
-def _prompt_results(group: ScoredGroup) -> Iterator[PromptResult]:
-    names, start = (*_PROMPT_FIGURES, *_PROMPT_COUNTS, "least_agreement", "most_agreement"), 0
+def _prompt_results(group: ScoredGroup, *, saved: bool = False) -> Iterator[dict[str, Any]]:
+    """The fields of each `PromptResult`, or only those that are `saved`."""
+    metrics = *_PROMPT_COUNTS, *_PROMPT_FIGURES, "least_agreement", "most_agreement"
+    names, start = ("prompt_id", "prompt", *metrics), 0
     for tables in group.tables():
         rows = slice(start, start + len(tables.prompts))
-        columns = [_with_nones(group.figures[name][rows]) for name in names]
-        for prompt, row in zip(tables, zip(*columns, strict=True), strict=True):
-            figures = dict(zip(names, row, strict=True))
-            details, text = (
+        columns = [_with_nones(group.figures[name][rows]) for name in metrics]
+        ids, texts = group.ids[rows], [each.text or each.id for each in tables.prompts]
+        for prompt, row in zip(tables, zip(ids, texts, *columns, strict=True), strict=True):
+            found, details = (
+                dict(zip(names, row, strict=True)),
                 group.details.get(start + prompt.at),
-                prompt.prompt.text or prompt.prompt.id,
             )
-            is_whole = details or len(group.ids) <= _MOST_WHOLE_PROMPTS
-            figures["prompt"] = text if is_whole else text[:_SHORT_PROMPT]
-            yield _prompt_result(prompt, figures, details)
+            if not details and len(group.ids) > _MOST_WHOLE_PROMPTS:
+                found["prompt"] = found["prompt"][:_SHORT_PROMPT]
+            if details and not saved:
+                found["raw_outputs"] = list(details.raw_outputs)
+            yield _completed(found, prompt, details)
         start = rows.stop
 
 
@@ -224,26 +229,20 @@ def _with_nones(column: np.ndarray) -> list[Any]:
     return values.tolist()
 
 
-def _prompt_result(
-    tables: PromptTables, figures: dict[str, Any], details: Details | None
-) -> PromptResult:
-    prompt, runs, shown = tables.prompt, tables.runs, details or Details()
-    ends, unanimous = (
-        (figures.pop("least_agreement"), figures.pop("most_agreement")),
-        figures.pop("unanimous"),
-    )
+def _completed(
+    found: dict[str, Any], tables: PromptTables, details: Details | None
+) -> dict[str, Any]:
+    """A prompt's metrics, with all else that its result holds."""
+    runs, shown = tables.runs, details or _NO_DETAILS
+    ends = found.pop("least_agreement"), found.pop("most_agreement")
     failures: list[Failure] = list(filter(None, runs["failure"].tolist()))
-    outputs = runs["output"].tolist()
+    outputs, same = runs["output"].tolist(), tables.tables.pairs["same"]
     shares = [(path, each.differs) for path, each in tables.shares.items() if each.differs]
-    return PromptResult(
-        prompt_id=prompt.id,
-        **figures,
+    found.update(
         agreement_range=None if ends[0] is None else ends,
-        unanimous=None if unanimous is None else bool(unanimous),
-        interval=pair_interval(
-            tables, "agreement", tables.tables.pairs["same"], figures["agreement"]
-        ),
-        agent=shown.agent or prompt.agent,
+        unanimous=None if found["unanimous"] is None else bool(found["unanimous"]),
+        interval=pair_interval(tables, "agreement", same, found["agreement"]),
+        agent=shown.agent or tables.prompt.agent,
         fields=dict(sorted(shares, key=lambda each: (-each[1], each[0]))),
         invalid=dict(Counter([each.kind for each in failures])) if failures else {},
         error=failures[0].reason if failures else None,
@@ -253,8 +252,8 @@ def _prompt_result(
         expected=shown.expected,
         runs=_run_results(runs, len(shown.answers)) if details else (),
         pairwise_similarities=_similarities(tables, outputs) if details else [],
-        raw_outputs=list(shown.raw_outputs),
     )
+    return found
 
 
 def _run_results(runs: np.ndarray, n_answers: int) -> tuple[RunResult, ...]:

@@ -18,7 +18,6 @@ import numpy as np
 
 from sted.logs.run import Group
 from sted.report.schema.agents import PromptAgentResult
-from sted.report.schema.base import Lazy, later
 from sted.report.schema.consistency import Answer, Consensus, Example
 from sted.stats.arrays import Floats
 
@@ -175,7 +174,7 @@ class Shares(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tables(Lazy):
+class Tables:
     """Some prompts of one group. Rows are in the prompts' order, and runs in the log's.
 
     Attributes:
@@ -227,6 +226,21 @@ class Tables(Lazy):
         same = np.ones(len(self.pairs), bool)
         same[rows["pair"][rows["differs"] & counted[rows["path"]]]] = False
         return same
+
+
+class _StoredTables(Tables):
+    """Tables on disk, of which each is read on first use."""
+
+    def __init__(self, loaders: dict[str, Callable[[], Any]]) -> None:
+        vars(self)["_loaders"] = loaders
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._loaders:
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self._loaders[name]())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tables, tuple([getattr(self, name) for name in self._loaders])
 
 
 class PromptTables(NamedTuple):
@@ -286,14 +300,14 @@ class Store:
         self._n_rows += len(tables.pair_fields)
         if self._n_rows <= MOST_ROWS:
             return tables
-        offsets = []
+        loaders: dict[str, Callable[[], Any]] = {}
         for each in dataclasses.fields(tables):
-            offsets.append(self._file.seek(0, 2))
+            loaders[each.name] = partial(self._load, self._file.seek(0, 2))
             table = getattr(tables, each.name)
             if table is tables.runs:  # numpy would pickle it row by row, as it holds objects
                 table = {name: table[name] for name in RUN.names or ()}
             pickle.dump(table, self._file)
-        return lambda: Tables(*[later(partial(self._load, offset)) for offset in offsets])
+        return partial(_StoredTables, loaders)
 
     @cached_property
     def _file(self) -> IO[bytes]:

@@ -21,6 +21,7 @@ from sted.metric.free_text import is_prose, mostly_prose
 
 MOST_TEXT_PAIRS = 7_000  # distinct ones in a log that is judged whole: 15 minutes on two cores
 _PILOT_RUNS = 20_000
+_FEW_PROMPTS, _FEW_RUNS = 40, 400
 
 
 class TextSample(NamedTuple):
@@ -60,8 +61,22 @@ class Pilot:
                 self.runs = list(filter(self._takes, self.runs))
             yield run
 
+    def few(self) -> list[Run]:
+        """The runs of as few prompts as show how much free text the log has."""
+        sizes = Counter([run.prompt_id for run in self.runs])
+        chosen, n_runs = set[str](), 0
+        for prompt_id in sorted(sizes, key=lambda each: (_luck(each), each)):
+            if len(chosen) < _FEW_PROMPTS or n_runs < _FEW_RUNS:
+                chosen.add(prompt_id)
+                n_runs += sizes[prompt_id]
+        return [run for run in self.runs if run.prompt_id in chosen]
+
     def _takes(self, run: Run) -> bool:
-        return (zlib.crc32(ascii(run.prompt_id).encode()) + 1) % self._one_in == 0
+        return self._one_in == 1 or (_luck(run.prompt_id) + 1) % self._one_in == 0
+
+
+def _luck(prompt_id: str) -> int:
+    return zlib.crc32(ascii(prompt_id).encode())
 
 
 def count_text_pairs(prompts: Iterable[Iterable[Node]]) -> tuple[frozenset[str], float]:

@@ -9,7 +9,7 @@ from sted.agreement.answers import Votes, slots_of
 from sted.agreement.pairs import Outcomes
 from sted.agreement.tables import FieldValues
 from sted.metric.align.tree import Node
-from sted.metric.differences import field_name
+from sted.metric.differences import key_name
 from sted.metric.free_text import is_prose
 from sted.metric.rules import NO_RULE, Rule, escape
 from sted.metric.values.by_rule import label_form, member_named
@@ -72,19 +72,25 @@ def _is_list_of_texts(node: Node) -> bool:
     return node.type == "array" and all(child.type == "string" for child in node.children)
 
 
-def _members(path: str, versions: Votes) -> Iterator[_Field]:
-    objects = {node: runs for node, runs in versions.items() if node.type == "object"}
+def _members(path: str, versions: Votes) -> list[_Field]:
     members: dict[str, tuple[str, bool, Votes]] = {}
-    for node, runs in objects.items():
-        for at, key in enumerate(node.keys):
-            if key not in members:
-                members[key] = field_name(node, at), len(node.keys) == 1, {}
-            found, child = members[key][2], node.children[at]
-            found[child] = found.get(child, 0) + runs
-    voters, one_tool = sum(objects.values()), len({node.tool for node in objects}) == 1
-    for key, (name, alone, found) in members.items():
-        if one_tool or key == "name":  # the arguments of two tools are not versions of each other
-            yield f"{path}/{name}", key, found, voters - sum(found.values()), alone
+    voters, tools = 0, set()
+    for node, runs in versions.items():
+        if node.type != "object":
+            continue
+        voters += runs
+        tools.add(node.tool)
+        for key, child in zip(node.keys, node.children, strict=True):
+            if key in members:
+                found = members[key][2]
+                found[child] = found.get(child, 0) + runs
+            else:
+                members[key] = key_name(key), len(node.keys) == 1, {child: runs}
+    return [
+        (f"{path}/{name}", key, found, voters - sum(found.values()), alone)
+        for key, (name, alone, found) in members.items()
+        if len(tools) == 1 or key == "name"  # the arguments of two tools are not versions of one
+    ]
 
 
 def _items(path: str, key: str, versions: Votes, outcomes: Outcomes) -> Iterator[_Field]:
@@ -96,17 +102,17 @@ def _items(path: str, key: str, versions: Votes, outcomes: Outcomes) -> Iterator
 def _row(
     path: str, key: str, versions: Votes, absent: int, alone: bool, outcomes: Outcomes
 ) -> FieldValues:
-    nodes = list(versions)
-    containers = [node for node in nodes if not node.is_leaf]
+    varies = len(versions) > 1
     pattern: str | None = path
-    leaves, varies = nodes, len(nodes) > 1
-    if containers:
-        pattern, leaves = None, []
-        if all(map(_is_list_of_texts, containers)):
-            pattern = f"{path}/*"
-            leaves = [x for node in nodes for x in ([node] if node.is_leaf else node.children)]
-    values = [_value(node, varies) for node in nodes]
-    filled = [leaf for leaf in leaves if leaf.value not in (None, "")]
+    values, leaves = [], []
+    for node in versions:
+        values.append(_value(node, varies))
+        if node.is_leaf:
+            leaves.append(node)
+        elif pattern is not None:
+            pattern = f"{path}/*" if _is_list_of_texts(node) else None
+            leaves += node.children
+    filled = [] if pattern is None else [leaf for leaf in leaves if leaf.value not in (None, "")]
     n_prose = sum(map(is_prose, filled))
     return FieldValues(
         path,
@@ -117,8 +123,8 @@ def _row(
         len(filled),
         n_prose,
         alone,
-        _options((filled or nodes)[0].rule),
-        varies and n_prose < len(filled) and _spelling_counts(nodes, values, outcomes),
+        _options(next(iter(filled or versions)).rule),
+        varies and n_prose < len(filled) and _spelling_counts(list(versions), values, outcomes),
     )
 
 

@@ -75,7 +75,7 @@ class Place(NamedTuple):
         """The place of a child, given by its index on either side or both."""
         one = None if left is None else field_name(match.left, left)
         other = None if right is None else field_name(match.right, right)
-        name = other if one is None else one if other is None else min(one, other)
+        name = other if one is None else one if other is None or one <= other else other
         return Place(f"{self.field}/{name}", self, match, (left, right))
 
     def pointer(self, side: Literal[0, 1]) -> str:
@@ -167,24 +167,26 @@ class Outcome(NamedTuple):
 
 def outcome_of(match: Match) -> Outcome:
     """The verdict on an alignment, with the fields behind it."""
-    found = [(each.place.field, each.decision) for each in _unsorted(match)]
-    mattering = [(field, decision) for field, decision in found if decision.matters]
-    fields = surely = possibly = {field for field, _ in mattering}
-    if unsure := {field for field, decision in found if not decision.sure}:
-        surely = {field for field, decision in mattering if decision.sure}
-        possibly = fields | unsure
-    verdict: Verdict = "changed" if mattering else "equivalent" if found else "identical"
-    return Outcome(
-        match,
-        match.scores,
-        fields,
-        {field for field, _ in found} - fields,
-        {field for field, decision in mattering if decision.conflicts},
-        surely,
-        possibly,
-        "broken" if any(decision.kind == "broken" for _, decision in mattering) else verdict,
-        all(decision.answers_alike for _, decision in mattering),
-    )
+    fields, reworded, conflicts, surely, unsure = set(), set(), set(), set(), set()
+    verdict: Verdict = "identical"
+    answers_alike = True
+    for place, decision, _, _, _ in _unsorted(match):
+        if not decision.sure:
+            unsure.add(place.field)
+        if not decision.matters:
+            reworded.add(place.field)
+            continue
+        fields.add(place.field)
+        if decision.sure:
+            surely.add(place.field)
+        if decision.conflicts:
+            conflicts.add(place.field)
+        if verdict != "broken":
+            verdict = "broken" if decision.kind == "broken" else "changed"
+        answers_alike &= bool(decision.same_answer)
+    verdict = "equivalent" if reworded and not fields else verdict
+    paths = fields, reworded - fields, conflicts, surely, fields | unsure
+    return Outcome(match, match.scores, *paths, verdict, answers_alike)
 
 
 def findings(match: Match, flipped: bool = False) -> list[Finding]:
@@ -199,11 +201,12 @@ def field_name(container: Node, at: int) -> str:
     if container.type == "array":
         tool = container.children[at].tool
         return escape(tool) if tool else "*"
-    return _key_name(container.keys[at])
+    return key_name(container.keys[at])
 
 
 @lru_cache(maxsize=65_536)
-def _key_name(key: str) -> str:
+def key_name(key: str) -> str:
+    """A key as one segment of a rule's pattern."""
     return "*" if len(key) > 2 and is_data(key) else escape(key)
 
 
@@ -216,15 +219,14 @@ def _walk(match: Match, place: Place, key_similarity: float, found: list[Finding
             found.append(Finding(place, decision, left, right))
         return
     for i, j, below, key in match.links:
-        if below or key:
-            inner = place.step(match, i, j)
-            if key:
-                found.append(Finding(inner, key, left.keys[i], right.keys[j]))
-            if below:
-                _walk(below, inner, key.similarity if key and not key.matters else 1.0, found)
+        inner = place.step(match, i, j)
+        if key:
+            found.append(Finding(inner, key, left.keys[i], right.keys[j]))
+        if below:
+            _walk(below, inner, key.similarity if key and not key.matters else 1.0, found)
     if match.left_only or match.right_only:
         found += _without_partners(match, place)
-    if _is_reordered(match):
+    if left.type == "array" and _is_reordered(match):
         found.append(Finding(place, _REORDERED, left, right))
 
 
@@ -252,9 +254,8 @@ def _unpaired(match: Match, side: Literal[0, 1], at: int) -> Decision:
 
 
 def _is_reordered(match: Match) -> bool:
-    if match.left.type != "array" or len(match.links) < 2:
-        return False
-    order = [j for _, j, below, _ in match.links if not below or below.scores.score]
+    alike = [(i, j) for i, j, below, _ in match.links if not below or below.scores.score]
+    order = [j for _, j in sorted([*match.twins, *alike])]
     return order != sorted(order)
 
 
@@ -277,7 +278,7 @@ def _unsorted(match: Match) -> list[Finding]:
     """The findings, of which one that is missing here and added at another depth is `broken`."""
     found: list[Finding] = []
     _walk(match, Place(), 1.0, found)
-    if {"missing", "added"} <= {each.decision.kind for each in found}:
+    if len(found) > 1 and {"missing", "added"} <= {each.decision.kind for each in found}:
         lefts, rights = _lone_leaves(found, 0), _lone_leaves(found, 1)
         for at in _at_another_depth(lefts, rights) | _at_another_depth(rights, lefts):
             found[at] = found[at]._replace(decision=_RESHAPED)

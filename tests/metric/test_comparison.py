@@ -142,8 +142,8 @@ def test_the_prompt_is_part_of_a_question_and_a_batch_holds_many():
     pair = tuple(engine.forest.tree({"text": text, "ids": [at]}) for at, text in enumerate(texts))
     where, when = engine.align([pair, pair], ["Where?", "When?"])
     assert batches == [["When?", "Where?"]]
-    assert [each.links[1].match.answers_alike for each in (where, when)] == [True, False]
-    assert where.links[0].match is when.links[0].match  # what needs no model is shared
+    assert [each.all_links[1].match.answers_alike for each in (where, when)] == [True, False]
+    assert where.all_links[0].match is when.all_links[0].match  # what needs no model is shared
 
     sted.compare(*texts, settings=sted.Settings.lexical(settlers=[by_prompt]), prompt="Who?")
     assert batches[-1] == ["Who?"]

@@ -84,7 +84,8 @@ def _of_features(groups: Sequence[ScoredGroup]) -> Iterator[Suggestion]:
     seen, varied, shown = Counter[str](), Counter[str](), Counter[tuple[str, str, str]]()
     largest: dict[tuple[str, str, str], Feature] = {}
     for prompt in (each for group in groups for each in group.prompts()):
-        seen.update({x.path for x in prompt.values if len(seen) < MOST_FIELDS or x.path in seen})
+        paths = {field.path for field in prompt.values}
+        seen.update(paths if len(seen) < MOST_FIELDS else paths & seen.keys())
         features = {path: some for path, some in _features(prompt).items() if path in seen}
         varied.update(features.keys())
         # A rule on one key is no rule on another, while a tolerance serves all smaller gaps.
@@ -126,8 +127,11 @@ def _features(prompt: PromptTables) -> dict[str, list[Feature]]:
 
 def _of_cut_offs(groups: Sequence[ScoredGroup]) -> Iterator[Suggestion]:
     failing = (x for x in groups if x.total("n_valid") < x.total("n_answered"))
-    failures = (each.runs["failure"].tolist() for group in failing for each in group.prompts())
-    if counts := [n for each in failures if (n := sum(x.kind == "cut_off" for x in each if x))]:
+    counts: list[int] = []
+    for tables in (each for group in failing for each in group.tables()):
+        failed = tables.runs[tables.runs["output"] < 0][["prompt", "failure"]].tolist()
+        counts += Counter([at for at, failure in failed if failure.kind == "cut_off"]).values()
+    if counts:
         runs = f"{phrases.count(sum(counts), 'run')} in {phrases.count(len(counts), 'prompt')}"
         why = f"{runs} stopped short: raise the token limit, or ask for less"
         yield Suggestion(kind="cut_off", path="", rule=None, evidence=why, n_prompts=len(counts))

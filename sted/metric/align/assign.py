@@ -1,6 +1,7 @@
 """Pairing two lists of nodes, given a way to estimate how alike any two are."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from rapidfuzz.distance import LCSseq
@@ -14,6 +15,12 @@ Estimate = Callable[[Sequence[Node], Sequence[Node]], np.ndarray]
 NEVER = -1.0
 _LONG_SEQUENCES = 250_000  # cells
 _MOST_CELLS = 16_000_000
+
+
+@lru_cache(maxsize=64)
+def diagonal(length: int) -> Pairs:
+    """Each position with itself. The list is shared."""
+    return [(at, at) for at in range(length)]
 
 
 def pin(left: Sequence[Hashable], right: Sequence[Hashable]) -> tuple[Pairs, list[int], list[int]]:
@@ -94,7 +101,7 @@ def pair_in_order(left: Sequence[Node], right: Sequence[Node], estimate: Estimat
     if not left or not right:
         return []
     if len(left) == len(right) and is_series((*left, *right)):
-        return [(i, i) for i in range(len(left))]
+        return diagonal(len(left))
     if _fingerprints(left) > _fingerprints(right):
         return [(i, j) for j, i in pair_in_order(right, left, lambda b, a: estimate(a, b).T)]
 

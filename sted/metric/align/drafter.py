@@ -7,7 +7,15 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from sted.errors import InvalidOutput
-from sted.metric.align.assign import NEVER, Pairs, best_pairs, pair_in_order, pair_unordered, pin
+from sted.metric.align.assign import (
+    NEVER,
+    Pairs,
+    best_pairs,
+    diagonal,
+    pair_in_order,
+    pair_unordered,
+    pin,
+)
 from sted.metric.align.estimate import Estimator, Pool, cosines_between, pools_of
 from sted.metric.align.match import Draft, DraftLink, Match, settle
 from sted.metric.align.parallel import line_up
@@ -119,16 +127,18 @@ class Drafter:
         lefts, rights = left.children, right.children
         skips = not self.forest.has_comparators  # a comparator may reject even equal values
         ours, theirs = left.keys, right.keys
-        links: list[DraftLink] = [
-            (
-                i,
-                j,
-                None if skips and lefts[i] is rights[j] else self._draft(lefts[i], rights[j]),
-                self._compare_keys(draft, i, j) if ours and ours[i] != theirs[j] else None,
-            )
-            for i, j in pairs
-        ]
-        draft.link(line_up(left, right, links) if ours else links)
+        twins: Pairs = []
+        links: list[DraftLink] = []
+        for pair in pairs:
+            i, j = pair
+            below = None if skips and lefts[i] is rights[j] else self._draft(lefts[i], rights[j])
+            keys = self._compare_keys(draft, i, j) if ours and ours[i] != theirs[j] else None
+            if below or keys:
+                links.append((i, j, below, keys))
+            else:
+                twins.append(pair)
+        draft.twins = twins
+        draft.link(line_up(left, right, links, pairs) if ours else links)
 
     def _compare_keys(self, draft: Draft, i: int, j: int) -> Decision | Question:
         one, other = draft.left.keys[i], draft.right.keys[j]
@@ -160,7 +170,7 @@ class Drafter:
     def _pair_members(self, draft: Draft) -> Pairs:
         left, right = draft.left, draft.right
         if left.keys == right.keys:
-            return [(at, at) for at in range(len(left.keys))]
+            return diagonal(len(left.keys))
         keys = left.keys, right.keys, draft.rule.exact
         if keys not in self._spellings:
             self._spellings[keys] = _pair_by_spelling(*keys)

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from sted.metric.align.assign import Pairs
 from sted.metric.align.tree import Node
 from sted.metric.decision import (
     CHANGED_CEILING,
@@ -38,6 +38,7 @@ class Match(NamedTuple):
 
     Attributes:
         decision: For two leaves, or for containers that are not compared child by child.
+        links, twins: The paired children that differ, and those that are one node under one key.
         left_only, right_only: Indices of the children without a partner.
         ordered: These are arrays whose order counts.
         doubted: Pairs among those without a partner that may be one field, renamed.
@@ -48,10 +49,16 @@ class Match(NamedTuple):
     scores: Scores
     decision: Decision | None = None
     links: Sequence[Link] = ()
+    twins: Sequence[tuple[int, int]] = ()
     left_only: Sequence[int] = ()
     right_only: Sequence[int] = ()
     ordered: bool = False
     doubted: Sequence[tuple[int, int]] = ()
+
+    @property
+    def all_links(self) -> list[Link]:
+        """`links` and `twins`, in the order of the left side."""
+        return sorted([*self.links, *[Link(i, j, None, None) for i, j in self.twins]])
 
     @property
     def answers_alike(self) -> bool:
@@ -64,8 +71,8 @@ class Draft:
     """What `Match` is read from, once without the judge (to align on) and once with it.
 
     Attributes:
-        links: The paired children, as in `Link`. Two strings with structure inside have one link,
-            to the draft of what they spell, and a choice has one to each of its options.
+        links, twins: As in `Match`. Two strings with structure inside have one link, to the draft
+            of what they spell, and a choice has one to each of its options.
         questions: All that is open here and below.
         matches: By prompt; under None, the guess without the judge.
     """
@@ -75,6 +82,7 @@ class Draft:
     rule: Rule
     decision: Decision | Question | None = None
     links: Sequence["DraftLink"] = ()
+    twins: Sequence[tuple[int, int]] = ()
     ordered: bool = False
     questions: Sequence[Question] = ()
     matches: dict[str | None, Match] = field(default_factory=dict)
@@ -143,14 +151,10 @@ def _match(draft: Draft, formulas: Formulas, prompt: str | None) -> Match:
 def _container(draft: Draft, formulas: Formulas, prompt: str | None) -> Match:
     """A container scores the mean over the larger side's children, level by level."""
     lefts, rights = draft.left.children, draft.right.children
-    links, weights, scores, structures, contents = [], [], [], [], []
-    doubted = []
-    perfect = []  # most children are one and the same node, and need only their weight
+    links, doubted = [], []
+    weights = [lefts[i].rule.weight for i, _ in draft.twins]
+    scores, structures, contents = weights[:], weights[:], weights[:]
     for i, j, below, keys in draft.links:
-        if below is keys is None:
-            links.append(_twins(i, j))
-            perfect.append(lefts[i].rule.weight)
-            continue
         key = keys and formulas.decision(keys, NO_RULE, final=prompt is not None)
         match = _match(below, formulas, prompt) if below else None
         if key and key.kind == "changed" and formulas.unpairs_unlike_keys:
@@ -171,11 +175,13 @@ def _container(draft: Draft, formulas: Formulas, prompt: str | None) -> Match:
             structures.append(weight * structure)
             contents.append(weight * content)
 
-    left_only = _unpaired(lefts, links, 0) if len(links) < len(lefts) else ()
-    right_only = _unpaired(rights, links, 1) if len(links) < len(rights) else ()
     # fsum, so that no order of keys or items can move the last digit.
-    total = math.fsum(perfect + weights)
-    if left_only or right_only:
+    total = math.fsum(weights)
+    left_only: Sequence[int] = ()
+    right_only: Sequence[int] = ()
+    if not len(weights) == len(lefts) == len(rights):
+        pairs = [*draft.twins, *[link[:2] for link in links]]
+        left_only, right_only = _unpaired(lefts, pairs, 0), _unpaired(rights, pairs, 1)
         total += max(
             math.fsum([lefts[i].rule.weight for i in left_only]),
             math.fsum([rights[j].rule.weight for j in right_only]),
@@ -183,22 +189,16 @@ def _container(draft: Draft, formulas: Formulas, prompt: str | None) -> Match:
     means = PERFECT
     if total:
         means = Scores(
-            min(math.fsum(perfect + scores) / total, 1.0),
-            min(math.fsum(perfect + structures) / total, 1.0),
-            min(math.fsum(perfect + contents) / total, 1.0),
+            min(math.fsum(scores) / total, 1.0),
+            min(math.fsum(structures) / total, 1.0),
+            min(math.fsum(contents) / total, 1.0),
         )
-    return Match(
-        draft.left, draft.right, means, None, links, left_only, right_only, draft.ordered, doubted
-    )
+    parts = links, draft.twins, left_only, right_only
+    return Match(draft.left, draft.right, means, None, *parts, draft.ordered, doubted)
 
 
-@lru_cache(maxsize=4096)
-def _twins(left: int, right: int) -> Link:
-    return Link(left, right, None, None)
-
-
-def _unpaired(children: Sequence[Node], links: list[Link], side: Literal[0, 1]) -> list[int]:
-    taken = {link[side] for link in links}
+def _unpaired(children: Sequence[Node], pairs: Pairs, side: Literal[0, 1]) -> list[int]:
+    taken = {pair[side] for pair in pairs}
     return [at for at, child in enumerate(children) if at not in taken and not child.is_optional]
 
 

@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from sted.metric.align.assign import pin
+from sted.metric.align.assign import Pairs, pin
 from sted.metric.align.match import Draft, DraftLink
 from sted.metric.align.tree import Node, is_series
 from sted.metric.decision import Decision
@@ -24,18 +24,22 @@ _ONE_VALUE = frozenset(
 )
 
 
-def line_up(left: Node, right: Node, links: list[DraftLink]) -> list[DraftLink]:
+def line_up(left: Node, right: Node, links: list[DraftLink], pairs: Pairs) -> list[DraftLink]:
     """The links of two objects, with new drafts for the lists that may only move together.
 
     A list that has moved without its partner is `moved`. One of numbers may move with its labels.
     """
+    differing = {
+        i: (at, x) for at, (i, _, x, _) in enumerate(links) if x and x.left.type == "array"
+    }
     lists = [
-        (at, i, j, below)
-        for at, (i, j, below, _) in enumerate(links)
+        (i, j)
+        for i, j in (pairs if differing else ())
         if left.children[i].type == "array"
         and _are_plain_lists(left.children[i], right.children[j])
     ]
-    for (at, i, j, own), (_, k, m, _) in permutations(lists[:_MOST_LISTS], 2):
+    for (i, j), (k, m) in permutations(lists[:_MOST_LISTS], 2):
+        at, own = differing.get(i, (0, None))
         if not own or None in (evidence := (_are_linked(left, i, k), _are_linked(right, j, m))):
             continue
         old, new = _forms(own.left), _forms(own.right)
@@ -47,7 +51,7 @@ def line_up(left: Node, right: Node, links: list[DraftLink]) -> list[DraftLink]:
             continue
         draft = Draft(own.left, own.right, own.rule)
         if own.ordered:
-            draft.link([(row, column, None, None) for row, column in sorted(pin(old, new)[0])])
+            draft.twins = sorted(pin(old, new)[0])
         else:
             reason = f"its items no longer line up with those of {min(left.keys[k], right.keys[m])}"
             draft.decision = Decision(0.0, "moved", reason, all(evidence))
