@@ -313,6 +313,9 @@ def real_rates(data: Path, name: str, prompts: int, splits: int) -> list[float]:
     return np.mean(found, axis=0).tolist()
 
 
+_BY_LAST_WORD = sted.Settings.lexical(judge=lambda x, y: float(x.split()[-1] == y.split()[-1]))
+
+
 def text_sample_rates(prompts: int, share: float, repeats: int) -> tuple[float, float]:
     """Runs `sted.consistency` on logs of a decision and a rationale, judging `share` of the pairs.
 
@@ -321,20 +324,36 @@ def text_sample_rates(prompts: int, share: float, repeats: int) -> tuple[float, 
     """
     population, rng, found = POPULATIONS["skewed high"], _rng("texts", prompts, share), []
     truth = population.agreement() * (0.95**2 + 0.05**2)
-    settings = sted.Settings.lexical(judge=lambda x, y: float(x.split()[-1] == y.split()[-1]))
-    letters = str.maketrans("0123456789", "abcdefghij")  # other digits need no judge
     for _ in range(repeats):
-        reasons = population.answers(rng, population.chances(rng, prompts), 10)
-        flips, wordings = rng.random(reasons.shape) < 0.05, rng.integers(12, size=reasons.shape)
-        exact = ((_same(reasons) & _same(flips)).sum() / prompts - 10) / 90
-        runs = defaultdict(list)
-        for (n, run), reason in np.ndenumerate(reasons):
-            why = f"in wording {wordings[n, run]} of {n} the reason is {reason}".translate(letters)
-            runs[f"p{n}"].append({"keep": n + int(flips[n, run]), "why": why})
+        runs, exact = _rationales(population, rng, population.chances(rng, prompts))
         with mock.patch.object(text_sample, "MOST_TEXT_PAIRS", share * prompts * 45):
-            report = sted.consistency(runs, settings=settings)
+            report = sted.consistency(runs, settings=_BY_LAST_WORD)
         found.append([report.agreement - exact, _holds(report.intervals["agreement"], truth)])
     return tuple(np.mean(found, axis=0).tolist())
+
+
+def sampled_false_alarms(prompts: int, share: float, repeats: int) -> tuple[float, float]:
+    """Returns how often `sted.ab` finds a change, and drift, in two such logs of one system."""
+    population, rng, found = POPULATIONS["skewed high"], _rng("texts ab", prompts, share), []
+    for _ in range(repeats):
+        chances = population.chances(rng, prompts)
+        before, after = (_rationales(population, rng, chances)[0] for _ in range(2))
+        with mock.patch.object(text_sample, "MOST_TEXT_PAIRS", share * prompts * 190):
+            report = sted.ab(before, after, settings=_BY_LAST_WORD)
+        found.append([report.verdict != "can't tell", bool(report.drift and report.drift.detected)])
+    return tuple(np.mean(found, axis=0).tolist())
+
+
+def _rationales(population: Population, rng: Any, chances: Any) -> tuple[dict[str, Any], float]:
+    """Ten runs a prompt, each with a decision and a rationale; and their agreement."""
+    reasons = population.answers(rng, chances, 10)
+    flips, wordings = rng.random(reasons.shape) < 0.05, rng.integers(12, size=reasons.shape)
+    letters = str.maketrans("0123456789", "abcdefghij")  # other digits need no judge
+    runs = defaultdict(list)
+    for (n, run), reason in np.ndenumerate(reasons):
+        why = f"in wording {wordings[n, run]} of {n} the reason is {reason}".translate(letters)
+        runs[f"p{n}"].append({"keep": n + int(flips[n, run]), "why": why})
+    return runs, ((_same(reasons) & _same(flips)).sum() / len(reasons) - 10) / 90
 
 
 def drift_rate(name: str, prompts: int, runs: int, repeats: int) -> float:
@@ -490,6 +509,7 @@ TABLES: list[tuple[Callable[..., Any], Iterable[Any], list[Any], int]] = [
     (regression_rate, REGRESSIONS, [(10, (5, 5)), (30, (2, 2)), (20, (2, 8))], 200),
     (drift_rate, SIDES, [(10, 5), (50, 3), (50, 5), (20, 10)], 500),
     (text_sample_rates, [20, 50], [0.2, 0.05], 100),
+    (sampled_false_alarms, [50], [0.2, 0.05], 100),
     (planned_margin, _PLANNED, [5, 20, 100], 500),
     (planned_power, _PLANNED, [5, 20, 100], 500),
     (advice_coverage, [20, 100], [()], 500),

@@ -3,11 +3,12 @@
 import dataclasses
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypedDict, Unpack
 
 from sted import phrases
-from sted.agreement import text_sample
+from sted.agreement.budget import Progress, budgeted
 from sted.agreement.cautions import no_repeats, text_sample_notes
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
 from sted.agreement.job import Job, surveyed
@@ -15,7 +16,6 @@ from sted.agreement.ranking import ranked
 from sted.agreement.report import report_of
 from sted.agreement.scoring import Scorer, gather
 from sted.agreement.tables import ScoredGroup
-from sted.agreement.text_sample import Pilot, TextSample, count_text_pairs
 from sted.errors import InputError
 from sted.garbage import collect_if_due, collector_paused
 from sted.logs.grouping import group_runs
@@ -28,12 +28,8 @@ from sted.metric.rules import RulesLike, as_rules
 from sted.metric.settings import Settings, as_settings
 from sted.notes import Note, Severity, at_least, warn_of
 from sted.report.schema.consistency import ConsistencyReport, ConsistencyReports
-from sted.stats.intervals import mean
-
-Progress = Callable[[str], None]
 
 _RUNS_BETWEEN_UPDATES = 10_000
-_PAIRS_THAT_TAKE_MINUTES = 2000
 
 
 class Options(TypedDict, total=False):
@@ -156,13 +152,9 @@ def score_log(
     """
     runs, job = surveyed(runs, job)
     signature = signature_of(job.settings, job.rules)
-    runs, pilot = announced(sendable(runs, workers, executor), progress), Pilot()
-    has_judge = job.settings.judge is not None and job.settings.formulas != "paper"
-    prompts = group_runs(pilot.watch(runs) if has_judge else runs, notes)
-    first = list(itertools.islice(prompts, 1))  # which waits for the whole log to be read
-    if pilot.runs and not job.survey.tools:  # an agent's results need every pair
-        job = _within_budget(job, pilot, preview)
-    work, began = batches(itertools.chain(first, prompts), len), time.monotonic()
+    runs = announced(sendable(runs, workers, executor), progress)
+    prompts, job = budgeted(runs, job, partial(group_runs, notes=notes), preview)
+    work, began = batches(prompts, len), time.monotonic()
 
     def tell(done: int) -> None:
         seconds = (time.monotonic() - began) * (job.survey.n_runs - done) / done
@@ -173,35 +165,6 @@ def score_log(
     groups, used = gather(scored, job, tell)
     notes += text_sample_notes(groups) + job.survey.notes()
     return groups, signature, job.rules.warnings(used)
-
-
-def _within_budget(job: Job, pilot: Pilot, preview: Progress | None) -> Job:
-    """The job, with a sample of its pairs of free texts if they are too many to judge."""
-    reader = Scorer(job.without_models())
-    for runs in (pilot.few(), pilot.runs):  # a few prompts settle it for most logs
-        work = list(batches(group_runs(runs), len))
-        keys, n_pairs = count_text_pairs(x.copies for batch in work for x in reader.read(batch))
-        n_pairs *= job.survey.n_runs / len(runs)
-        if n_pairs <= min(_PAIRS_THAT_TAKE_MINUTES, text_sample.MOST_TEXT_PAIRS / 2):
-            return job
-    if preview and n_pairs > _PAIRS_THAT_TAKE_MINUTES:
-        quick = dataclasses.replace(reader.job, sample=TextSample(keys, 0))
-        for group in gather(map(Scorer(quick), work), quick)[0]:
-            preview(_before_judging(group, is_whole=len(runs) == job.survey.n_runs))
-    if job.all_pairs or n_pairs <= text_sample.MOST_TEXT_PAIRS:
-        return job
-    return dataclasses.replace(job, sample=TextSample(keys, text_sample.MOST_TEXT_PAIRS / n_pairs))
-
-
-def _before_judging(group: ScoredGroup, *, is_whole: bool) -> str:
-    """The validity and value agreement of a group that was scored without models."""
-    said = f"{phrases.percent(mean(group.known('own_validity')))} of runs are valid"
-    said += " (outages apart)" if group.total("n_outages") else ""
-    if (same := mean(group.known("value_agreement"))) is not None:
-        # The judge may yet find that two values which are written differently are the same.
-        said += f", and two runs give the same values at least {phrases.percent(same)} of the time"
-    where = "" if is_whole else f", in a sample of {phrases.count(len(group.ids), 'prompt')}"
-    return f"before judging{where}: for {phrases.group(dict(group.by))}, {said}"
 
 
 def announced(runs: Iterable[Run], progress: Progress) -> Iterator[Run]:

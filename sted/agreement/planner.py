@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from sted import phrases
+from sted.agreement.budget import whole_prompts
 from sted.agreement.figures import agreeing_pairs, same_matrix
 from sted.agreement.job import Job
 from sted.agreement.measure import Options, plan_job, score_log
@@ -53,9 +54,9 @@ def plan(
 
 def plan_from(runs: Iterable[Run], job: Job, goal: Goal, notes: list[Note], **work: Any) -> Plan:
     """The plan for the group that needs the most calls; `work` is as for `score_log`."""
-    groups, signature, unused = score_log(
-        runs, replace(job, details=False, all_pairs=True), notes, **work
-    )
+    with whole_prompts(runs, job, notes) as kept:
+        job = replace(job, details=False, all_pairs=True)
+        groups, signature, unused = score_log(kept(), job, notes, **work)
     pilots = {x: pilot for x in groups if (pilot := variance_components(_same_matrices(x)))}
     if not pilots:
         raise InputError("no prompt of the pilot has two runs; name their column with --prompt")

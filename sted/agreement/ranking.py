@@ -51,7 +51,7 @@ def ranked(
 
     as_in_ab = {}
     # ab's test needs every pair judged, and its draws give no p-value small enough for many groups.
-    if len(order) == 2 and not any(x.sampled for y in reports.values() for x in y.per_prompt):
+    if len(order) == 2 and not any(each.total("sampled") for each in order):
         acted = any(each.agent and each.agent.acted for each in reports.values())
         as_in_ab = figure_changes(order[0], order[1], acted)[0]
     for figure in dict.fromkeys([lead, "accuracy"]) if len(order) > 1 else ():

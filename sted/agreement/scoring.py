@@ -116,7 +116,7 @@ class Scorer(threading.local):
         return prompts
 
     def score(self, prompts: Sequence[PromptRuns]) -> Batch:
-        pairs = list(map(self._pairs, prompts))
+        pairs = list(map(self.pairs, prompts))
         compare_all((x.outcomes, each.weights) for x, each in zip(prompts, pairs, strict=True))
         verdicts = grade_prompts(prompts, self.job, self.grader)
         agents = score_agents(prompts, [each.rights for each in verdicts], self.job)
@@ -129,7 +129,8 @@ class Scorer(threading.local):
         parts = {by: rows.part() for by, rows in groups.items()}
         return Batch(parts, set(self.engine.forest.used_patterns))
 
-    def _pairs(self, prompt: PromptRuns) -> Pairs:
+    def pairs(self, prompt: PromptRuns) -> Pairs:
+        """Those of the prompt's outputs that are to be compared."""
         pairs, sample = pairs_of(prompt.copies), self.job.sample
         # The test of wordings needs every pair.
         if sample is None or len({run.variant for run in prompt.runs}) > 1:

@@ -4,11 +4,12 @@ A prompt's outputs are grouped by their values, which is all but their free text
 between two such groups differs in the same values, so a few of those pairs can stand for the rest.
 """
 
+import hashlib
 import math
 import random
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sted.agreement.pairs import MOST_PAIRS, Outcomes, Pair, Pairs
@@ -21,7 +22,8 @@ from sted.metric.free_text import is_prose, mostly_prose
 
 MOST_TEXT_PAIRS = 7_000  # distinct ones in a log that is judged whole: 15 minutes on two cores
 _PILOT_RUNS = 20_000
-_FEW_PROMPTS, _FEW_RUNS = 40, 400
+FEW_PROMPTS, _FEW_RUNS = 40, 400
+_PLAIN_TEXT = 500  # bytes
 
 
 class TextSample(NamedTuple):
@@ -65,8 +67,8 @@ class Pilot:
         """The runs of as few prompts as show how much free text the log has."""
         sizes = Counter([run.prompt_id for run in self.runs])
         chosen, n_runs = set[str](), 0
-        for prompt_id in sorted(sizes, key=lambda each: (_luck(each), each)):
-            if len(chosen) < _FEW_PROMPTS or n_runs < _FEW_RUNS:
+        for prompt_id in by_lot(sizes):
+            if len(chosen) < FEW_PROMPTS or n_runs < _FEW_RUNS:
                 chosen.add(prompt_id)
                 n_runs += sizes[prompt_id]
         return [run for run in self.runs if run.prompt_id in chosen]
@@ -75,8 +77,14 @@ class Pilot:
         return self._one_in == 1 or (_luck(run.prompt_id) + 1) % self._one_in == 0
 
 
+def by_lot(prompt_ids: Iterable[str]) -> list[str]:
+    """In an order that is as good as random, and the same in every process."""
+    return sorted(prompt_ids, key=lambda each: (_luck(each), each))
+
+
+@lru_cache(maxsize=1024)
 def _luck(prompt_id: str) -> int:
-    return zlib.crc32(ascii(prompt_id).encode())
+    return int.from_bytes(hashlib.blake2b(ascii(prompt_id).encode(), digest_size=4).digest())
 
 
 def count_text_pairs(prompts: Iterable[Iterable[Node]]) -> tuple[frozenset[str], float]:
@@ -100,10 +108,15 @@ def count_text_pairs(prompts: Iterable[Iterable[Node]]) -> tuple[frozenset[str],
                     texts[leaf.key][at].add(leaf)
         for key, by_output in texts.items():
             versions = set(map(frozenset, by_output.values()))
-            each = len(frozenset().union(*versions)) / len(versions)  # more than 1 in a list
+            each = sum(map(_cost, frozenset().union(*versions))) / len(versions)  # lists have more
             pairs[key] += each * min(math.comb(len(versions), 2), MOST_PAIRS)
     keys = frozenset(key for key in prose if mostly_prose(prose[key], filled[key]))
     return keys, math.fsum(pairs[key] for key in keys)
+
+
+def _cost(text: Node) -> float:
+    """A long text counts for more than one, as the judge takes longer over it."""
+    return max(len(str(text.value).encode(errors="replace")) / _PLAIN_TEXT, 1)
 
 
 def drawn_from(pairs: Pairs, sample: TextSample, prompt_id: str) -> Pairs:

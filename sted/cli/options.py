@@ -35,6 +35,9 @@ def flag(*names: str, help: str) -> Decorator:
     return click.option(*names, is_flag=True, help=help)
 
 
+all_pairs = flag("--all-pairs", help="Judge every pair of free texts, even in a large log.")
+
+
 def stack(*decorators: Decorator) -> Decorator:
     """One decorator that does what these do, written one above the other."""
     return lambda command: functools.reduce(lambda x, each: each(x), decorators[::-1], command)

@@ -58,7 +58,7 @@ def _dry_run(logs: Files, log: Any, reading: Any, display: Display, **given: Any
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @gate_options(*GATES)
 @_ONE_ANSWER
-@flag("--all-pairs", help="Judge every pair of free texts, even in a large log.")
+@options.all_pairs
 @display_options(page=True)
 @_scoring_options()
 @work_options
@@ -86,6 +86,7 @@ def consistency(logs: Files, log: Any, display: Display, gate: Any, work: Any, *
 
 @click.command()
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
+@options.all_pairs
 @display_options(page=False)
 @_scoring_options()
 @work_options
@@ -139,6 +140,7 @@ def accuracy(logs: Files, log: Any, display: Display, gate: Any, **how: Any) -> 
 @click.option("--after-group", metavar="NAME=VALUE", help="After's group.")
 @ab_gate_options
 @_ONE_ANSWER
+@options.all_pairs
 @display_options(page=True)
 @_scoring_options()
 @work_options
@@ -181,6 +183,7 @@ def _sides(logs: Files, before: Files, after: Files) -> list[list[str]]:
     help="The chance to detect it; 0.8 by default.",
 )
 @click.option("--max-prompts", type=click.IntRange(min=1), metavar="N", help="How many you have.")
+@options.all_pairs
 @display_options(page=False)
 @_scoring_options("expected", "references", "reward")
 def plan(logs: Files, log: Any, display: Display, **how: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from sted import phrases
-from sted.cli.options import log_options, metric_options, reading_options
+from sted.cli.options import all_pairs, log_options, metric_options, reading_options
 from sted.cli.output import progress, tell
 from sted.notes import Note
 from sted.phrases import count, inert, visible
@@ -31,6 +31,7 @@ _ANSWERS = {
     help="The file to which answers are added.",
 )
 @click.option("--dry-run", is_flag=True, help="Only count the unsure pairs.")
+@all_pairs
 @metric_options
 @log_options()
 @reading_options

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Unpack
 
+from sted.agreement.budget import Progress, budgeted
 from sted.agreement.dispatch import batches
 from sted.agreement.grading import grade_prompts
 from sted.agreement.job import Job, surveyed
-from sted.agreement.measure import Options, Progress, plan_job
-from sted.agreement.pairs import compare_all, pairs_of
+from sted.agreement.measure import Options, plan_job
+from sted.agreement.pairs import compare_all
 from sted.agreement.scoring import Scorer
 from sted.logs.grouping import group_runs
 from sted.logs.read import read_log
@@ -18,7 +20,7 @@ from sted.metric.align.match import Match
 from sted.metric.differences import field_name
 from sted.metric.rules import RulesLike
 from sted.metric.settings import Settings
-from sted.notes import Note, warn_of
+from sted.notes import Note, Severity, warn_of
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,11 @@ def find_doubts(
     first: dict[tuple[str, str], Doubt] = {}
     stakes: dict[tuple[str, str], float] = defaultdict(float)
     n_prompts = 0
-    runs, job = surveyed(runs, job)
-    for batch in batches(group_runs(runs, notes), len):
+    prompts, job = budgeted(*surveyed(runs, job), partial(group_runs, notes=notes))
+    if job.sample:
+        text = "of free text, only the seeded sample that `consistency` judges is searched"
+        notes.append(Note(f"{text}; --all-pairs takes every pair", Severity.CAUTION))
+    for batch in batches(prompts, len):
         for prompt_id, match, stake in _stakes(batch, job):
             found = {(each.left, each.right): each for each in _doubts_in(match, "", prompt_id)}
             for texts, each in found.items():
@@ -76,7 +81,7 @@ def _stakes(batch: Sequence[Sequence[Run]], job: Job) -> Iterator[tuple[str, Mat
     """Each alignment, with the share of its prompt's agreement or accuracy that is open with it."""
     scorer = Scorer(job)
     prompts = scorer.read(batch)
-    weights = [pairs_of(each.copies).weights for each in prompts]
+    weights = [scorer.pairs(each).weights for each in prompts]
     compare_all(zip([each.outcomes for each in prompts], weights, strict=True))
     verdicts = grade_prompts(prompts, job, scorer.grader)
     for prompt, pairs, (_, grades) in zip(prompts, weights, verdicts, strict=True):

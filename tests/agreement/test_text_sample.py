@@ -7,7 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import sted
+import sted.review
 from experiments import calibration
+
+LETTERS = str.maketrans("0123456789", "klmnopqrst")
 
 
 def screening(prompts=12, seed=0):
@@ -96,7 +99,7 @@ def test_the_sample_does_not_depend_on_order_or_workers(small_budget, monkeypatc
 
 
 def test_the_command_says_first_what_needs_no_judge(small_budget, monkeypatch, cli, log):
-    monkeypatch.setattr("sted.agreement.measure._PAIRS_THAT_TAKE_MINUTES", 100)
+    monkeypatch.setattr("sted.agreement.budget._PAIRS_THAT_TAKE_MINUTES", 100)
     monkeypatch.setattr("sted.metric.judging.prose.chances_of", lambda x, _: [None] * len(x))
     runs = {f"p{n}": [x | {"keep": n} for x in each] for n, each in enumerate(screening().values())}
     words = "consistency", log(runs), "--embedder", "lexical", "--full"
@@ -105,6 +108,80 @@ def test_the_command_says_first_what_needs_no_judge(small_budget, monkeypatch, c
     assert "seeded sample" in result.stdout
     for flags in (["--all-pairs"], ["--each-prompt", "--max-conflict", 0.5]):
         assert "seeded sample" not in cli(*words, *flags).stdout
+
+
+def test_long_texts_count_for_more(monkeypatch):
+    monkeypatch.setattr("sted.agreement.text_sample.MOST_TEXT_PAIRS", 600)
+    runs, judge = screening(), Judge()
+    assert report_of(runs).warnings == []
+    padding = "and it goes on " * 200  # 3,000 bytes, so that a pair counts as six
+    long = {name: [x | {"why": padding + x["why"]} for x in each] for name, each in runs.items()}
+    assert "seeded sample" in report_of(long, judge).warnings[0]
+    assert len(judge.asked) < 130
+
+
+def of_each_prompt(prompts, seed, changed=lambda n, run: {}):
+    """As `screening`, but no two prompts share a text, and `changed` replaces some fields."""
+    return {
+        name: [
+            x | {"why": f"in {name.translate(LETTERS)} {x['why']}"} | changed(n, run)
+            for run, x in enumerate(each)
+        ]
+        for n, (name, each) in enumerate(screening(prompts, seed).items())
+    }
+
+
+def ab_of(changed=lambda n, run: {}, prompts=50, judge=None, **options):
+    sides = of_each_prompt(prompts, 1), of_each_prompt(prompts, 2, changed)
+    return sted.ab(*sides, settings=sted.Settings.lexical(judge=judge or Judge()), **options)
+
+
+@pytest.fixture
+def budget(monkeypatch):
+    monkeypatch.setattr("sted.agreement.text_sample.MOST_TEXT_PAIRS", 800)
+
+
+def test_ab_judges_a_sample_and_compares_values_in_full(budget):
+    few, many = Judge(), Judge()
+    report, whole = ab_of(judge=few), ab_of(judge=many, all_pairs=True)
+    assert len(few.asked) < len(many.asked) / 4
+    assert ["seeded sample" in "".join(x.warnings) for x in (report, whole)] == [True, False]
+    assert (report.verdict, report.drift.detected) == ("can't tell", False)
+    own, exact = (each.changes["value_agreement"] for each in (report, whole))
+    assert (own.before, own.after) == pytest.approx((exact.before, exact.after))
+    assert "<html" in report.to_html()
+
+
+def test_a_sampled_ab_finds_what_changed(budget):
+    def scattered(n, run):
+        return {"why": f"the study looks at {'abcdefghij'[run] * 4} only."}
+
+    assert ab_of(scattered).changes["agreement"].verdict == "worse"
+    assert ab_of(lambda n, run: {"keep": 7} if n < 3 else {}).drift.n_drifted >= 2
+    assert ab_of(lambda n, run: {"keep": 7 + n} if n < 6 else {}).drift.detected
+    broken = ab_of(lambda n, run: {"keep": float("nan")} if n == 0 else {})
+    assert broken.changes["validity"].verdict == "worse"
+
+
+def test_ab_of_a_few_prompts_is_judged_whole(budget):
+    assert not ab_of(prompts=20).before.per_prompt[0].sampled
+
+
+def test_suggest_and_plan_take_fewer_prompts_and_say_so(budget):
+    runs = of_each_prompt(90, 0, lambda n, run: {"request_id": f"r{n}-{run}"})
+    how = {"settings": sted.Settings.lexical(judge=Judge())}
+    found = sted.suggest(runs, **how)
+    assert found.rules["/request_id"] == {"ignore": True}
+    assert "40 of its 90 prompts" in "".join(found.notes)
+    assert sted.plan(runs, **how).pilot_prompts == 40
+    assert sted.plan(runs, all_pairs=True, **how).pilot_prompts == 90
+
+
+def test_review_asks_the_judge_only_what_consistency_did(budget):
+    runs, first, second = of_each_prompt(50, 0), Judge(), Judge()
+    report_of(runs, first)
+    sted.review.doubts(runs, settings=sted.Settings.lexical(judge=second))
+    assert second.asked and second.asked <= first.asked
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from sted.report.schema.ab import Move, deciding
 from sted.report.schema.base import FigureChange, Verdict
 from sted.report.schema.consistency import ConsistencyReport
 from sted.stats.arrays import ROUNDING, Floats
-from sted.stats.changes import FEWEST_MOVES, paired_change, paired_ratio_change
+from sted.stats.changes import FEWEST_MOVES, holm, paired_change, paired_ratio_change
 from sted.stats.intervals import ALPHA
 from sted.stats.permutations import permutation_test
 
@@ -60,19 +60,26 @@ def figure_changes(
     tested = {name: judged(each, each.p_value) for name, each in changes.items()}
     if not (names := list(deciding(changes))):
         return tested, []
+    # What a run counts for is unknown where its pairs were sampled, so there prompts are the units.
+    is_drawn = before.total("texts_drawn") + after.total("texts_drawn") > 0
+    drawn = [name for name in names if is_drawn and name in _OF_PAIRS]
+    names = [name for name in names if name not in drawn]
+    adjusted = dict(zip(drawn, holm([changes[name].p_value for name in drawn]), strict=True))
     f1 = (changes["f1"].before + changes["f1"].after) / 2 if "f1" in changes else 0.0
     olds, news = (list(_run_values(side, names, f1)) for side in (before, after))
     prompts = [(olds[old], news[new]) for old, new in zip(*rows, strict=True)]
     of_pairs = [name in _OF_PAIRS for name in names]
 
-    for name, alone, adjusted in zip(names, *permutation_test(prompts, of_pairs), strict=True):
-        change = dataclasses.replace(changes[name], p_value=alone)
-        tested[name] = judged(change, adjusted, less_is_better=name == "conflict")
+    for name, alone, allowing in zip(names, *permutation_test(prompts, of_pairs), strict=True):
+        changes[name], adjusted[name] = dataclasses.replace(changes[name], p_value=alone), allowing
+    for name, p_value in adjusted.items():
+        p_value = min(2 * p_value, 1.0) if drawn else p_value  # for the two kinds of test
+        tested[name] = judged(changes[name], p_value, less_is_better=name == "conflict")
     # Would a fall from 100% to 0% be found?
     collapse = ((old * 0 + 1, new * 0) for old, new in prompts)
-    few = [name for name in names if changes[name].n < FEWEST_MOVES]
+    few = [name for name in adjusted if changes[name].n < FEWEST_MOVES]
     least = dict(zip(names, permutation_test(collapse if few else (), of_pairs).alone, strict=True))
-    return tested, [name for name in few if least[name] >= ALPHA]
+    return tested, [name for name in few if least.get(name, 1) >= ALPHA]
 
 
 def overall_verdict(changes: Mapping[str, FigureChange]) -> Verdict:

@@ -17,9 +17,10 @@ from sted.agreement.ab.changes import (
 )
 from sted.agreement.ab.drift import MOST_SHOWN, Across, drift_of, score_sides
 from sted.agreement.ab.sides import AFTER, BEFORE, Selector, Side, as_selector, paired, sided
+from sted.agreement.budget import Progress, budgeted
 from sted.agreement.dispatch import Executor, batches, map_in_order, sendable
 from sted.agreement.job import Job, surveyed
-from sted.agreement.measure import Options, Progress, announced, plan_job
+from sted.agreement.measure import Options, announced, plan_job
 from sted.agreement.ranking import leading_figure
 from sted.agreement.report import report_of
 from sted.agreement.scoring import Batch, Scorer, gather
@@ -35,6 +36,11 @@ from sted.notes import Note, Severity, at_least, warn_of
 from sted.report.schema.ab import ABReport, figure_name
 
 _MOST_KEPT = 20_000  # prompts that changed, and whose outputs a report may show
+_SAMPLED = Note(
+    "free text was judged on a seeded sample, and values in full. A change in the agreement of "
+    "only a few prompts may be missed; --all-pairs judges every pair",
+    Severity.CAUTION,
+)
 
 
 def ab(
@@ -90,7 +96,8 @@ def compare_sides(
     runs, job = surveyed(runs, job)
     signature = signature_of(job.settings, job.rules)
     unmatched: tuple[list[str], list[str]] = [], []
-    prompts = paired(announced(sendable(runs, workers, executor), progress), unmatched, notes)
+    runs = announced(sendable(runs, workers, executor), progress)
+    prompts, job = budgeted(runs, job, lambda each: paired(each, unmatched, notes), across=True)
     work = batches(prompts, lambda pair: len(pair[0]) + len(pair[1]))
 
     score = functools.partial(score_sides, Scorer(job))
@@ -114,7 +121,7 @@ def compare_sides(
         untested(before, after, changes, too_few),
         np.array([each.n_values for each in across]).T,
     )
-    notes += job.survey.notes()
+    notes += [*([_SAMPLED] if job.sample else []), *job.survey.notes()]
     cautions = [
         *at_least(Severity.CAUTION, notes),
         *side_cautions(reports, groups, unmatched, changes, n_values),

@@ -1,7 +1,11 @@
 """Runs across the two sides, and drift: prompts that are steady on both, on different answers."""
 
+import math
+import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +15,7 @@ from sted.agreement.job import Job, PromptRuns
 from sted.agreement.pairs import PANEL_RUNS, all_pairs, compare_all, draw
 from sted.agreement.scoring import Batch, Scorer
 from sted.agreement.tables import PromptTables
+from sted.agreement.text_sample import TextSample
 from sted.garbage import collector_paused
 from sted.logs.run import Run
 from sted.metric.align.tree import Node
@@ -22,6 +27,8 @@ from sted.stats.drifts import FLIP, Matrix, drift
 from sted.stats.intervals import ALPHA
 
 MOST_SHOWN = 1000
+_FEWEST_RUNS = 2  # of a side, to tell whether it is steady
+_fingerprint = attrgetter("fingerprint")
 
 
 class Across(NamedTuple):
@@ -44,51 +51,74 @@ class Across(NamedTuple):
     shown: tuple[Any, Any, tuple[Difference, ...]] | None
 
 
+class _Panels(NamedTuple):
+    """The valid runs of a prompt that are set against each other, for each side.
+
+    Attributes:
+        judged: Those of `runs` whose free texts are compared too.
+        stand_ins: For each of `runs`, one output for all that have its values.
+    """
+
+    runs: list[list[Node]]
+    judged: list[list[Node]]
+    stand_ins: dict[Node, Node]
+
+
 @collector_paused()
 def score_sides(scorer: Scorer, batch: Sequence[Sequence[list[Run]]]) -> tuple[Batch, list[Across]]:
     """Score prompts that come as before's runs and after's."""
     prompts = scorer.read([runs for sides in batch for runs in sides])
     sides = list(zip(prompts[::2], prompts[1::2], strict=True))
-    panels = [(_panel(old), _panel(new)) for old, new in sides]
-    pairs = (all_pairs(old + new) for old, new in panels)
+    panels = [_panels(each, scorer.job.sample) for each in sides]
+    pairs = ([*all_pairs(chain(*x.judged)), *all_pairs(x.stand_ins.values())] for x in panels)
     compare_all(zip([each.outcomes for each in prompts[::2]], pairs, strict=True))
     scored = scorer.score(prompts)
     tables = zip(*[part.tables for part in scored.parts.values()], strict=True)
     return scored, [_across(*x, scorer.job) for x in zip(sides, panels, tables, strict=True)]
 
 
-def _panel(prompt: PromptRuns) -> list[Node]:
-    return draw(list(filter(None, prompt.trees)), PANEL_RUNS, lambda tree: tree.fingerprint)
+def _panels(sides: Sequence[PromptRuns], sample: TextSample | None) -> _Panels:
+    runs = [draw([*filter(None, x.trees)], PANEL_RUNS, _fingerprint) for x in sides]
+    if sample is None or len(set(chain(*runs))) <= 2 * _FEWEST_RUNS:
+        return _Panels(runs, runs, {tree: tree for tree in chain(*runs)})
+    runs = [sorted(each, key=_fingerprint) for each in runs]
+    dice, first = random.Random(ascii(sides[0].logged[0].prompt_id)), dict[Hashable, Node]()
+    sizes = [max(round(len(each) * math.sqrt(sample.share / 2)), _FEWEST_RUNS) for each in runs]
+    judged = [dice.sample(each, min(n, len(each))) for each, n in zip(runs, sizes, strict=True)]
+    stand_ins = {x: first.setdefault(sample.values(x), x) for x in chain(*judged, *runs)}
+    return _Panels(runs, judged, stand_ins)
 
 
 def _across(
     sides: Sequence[PromptRuns],
-    panels: Sequence[list[Node]],
+    panels: _Panels,
     tables: Sequence[PromptTables],
     job: Job,
 ) -> Across:
-    outcomes, trees = sides[0].outcomes, [*panels[0], *panels[1]]
+    outcomes, stand_ins = sides[0].outcomes, panels.stand_ins
     fields_seen = [field for side in tables for field in side.values]
     texts = {each.leaves for each in fields_seen if mostly_prose(each.n_prose, each.n_filled)}
     has_values = any(each.n_filled and each.leaves not in texts for each in fields_seen)
 
     def same_values(left: Node, right: Node) -> bool:
-        if has_values:
-            return texts >= outcomes.of(left, right).fields
-        return outcomes.answer_alike(left, right)
+        return texts >= outcomes.of(stand_ins[left], stand_ins[right]).fields
 
-    def matrix(alike: Callable[[Node, Node], bool]) -> Matrix:
+    def matrix(alike: Callable[[Node, Node], bool], runs: list[list[Node]]) -> Matrix:
+        trees = [*runs[0], *runs[1]]
         same = np.array([alike(a, b) for a in trees for b in trees], bool)
-        return same.reshape(len(trees), len(trees)), np.arange(len(trees)) >= len(panels[0])
+        return same.reshape(len(trees), len(trees)), np.arange(len(trees)) >= len(runs[0])
 
-    outputs = matrix(outcomes.same)
-    values = matrix(same_values) if texts and not outputs[0].all() else outputs
+    outputs = values = matrix(outcomes.same, panels.judged)
+    if has_values and (panels.judged is not panels.runs or (texts and not outputs[0].all())):
+        values = matrix(same_values, panels.runs)
+    elif texts and not outputs[0].all():
+        values = matrix(outcomes.answer_alike, panels.judged)
     n_values = [
         sum(_n_values(tree) * n for tree, n in side.copies.items()) / max(side.copies.total(), 1)
         for side in sides
     ]
     fields, shown, actions = set[str](), None, same_actions(sides[0], sides[1], job)
-    if all(panels):
+    if all(panels.runs):
         old, new = (x.runs["output"][~x.runs["outage"]].tolist().index(0) for x in tables)
         typical: Any = sides[0].trees[old], sides[1].trees[new]
         fields.update(outcomes.of(*typical).fields)
@@ -108,7 +138,7 @@ def drift_of(ids: Sequence[str], prompts: Sequence[Across], *, actions: bool) ->
     if found is None:
         return None
     # Beside a rationale that always differs no output is steady, yet its decision may flip.
-    if not actions and any((each.values[0] != each.outputs[0]).any() for each in prompts):
+    if not actions and not all(np.array_equal(x.values[0], x.outputs[0]) for x in prompts):
         of_values = drift(each.values for each in prompts) or found
         found = min(found, of_values, key=lambda each: each.p_value)
         found = found._replace(p_value=min(2 * found.p_value, 1))

@@ -1,22 +1,19 @@
 """`sted.suggest`: a rules file for a log, with each rule tried on that log."""
 
-import contextlib
 import dataclasses
-import itertools
 import math
-import pickle
-import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Unpack
 
 import numpy as np
 
 from sted.agreement.advice.suggestions import candidates
+from sted.agreement.budget import Progress, whole_prompts
 from sted.agreement.dispatch import Executor
 from sted.agreement.job import Job
 from sted.agreement.labels import label_fields
-from sted.agreement.measure import Options, Progress, announced, plan_job, score_log
+from sted.agreement.measure import Options, announced, plan_job, score_log
 from sted.agreement.tables import PromptTables, ScoredGroup
 from sted.errors import InputError
 from sted.garbage import collector_paused
@@ -31,8 +28,6 @@ from sted.stats.arrays import ROUNDING
 from sted.stats.intervals import mean, means_of
 
 Trial = Sequence[ScoredGroup]  # a whole log under one set of rules, which must serve all its groups
-
-_RUNS_IN_MEMORY = 1000  # as they are, since their classes may declare rules
 
 
 def suggest(
@@ -70,9 +65,8 @@ def suggest_from(
     **work: Any,
 ) -> Suggestions:
     """The same for runs that were read; `work` is as for `score_log`."""
-    # The check of a rule needs every pair.
-    job, tried = dataclasses.replace(job, details=False, all_pairs=True), []
-    with _kept(announced(runs, progress)) as again:
+    with whole_prompts(announced(runs, progress), job, notes) as again:
+        job, tried = dataclasses.replace(job, details=False, all_pairs=True), []
         first, signature, unused = score_log(again(), job, notes, progress=progress, **work)
         if not _by_prompt(first):
             raise InputError("no prompt has two runs to compare; name their column with --prompt")
@@ -148,21 +142,3 @@ def _errors(prompt: PromptTables) -> tuple[int, int, int]:
         confused += sum([n * runs[at, 0] for (at, right), n in runs.items() if at >= 0 < right])
     lacking = sum([each.expected - each.right for each in counts])
     return lacking, sum([each.predicted - each.right for each in counts]), confused
-
-
-@contextlib.contextmanager
-def _kept(runs: Iterator[Run]) -> Iterator[Callable[[], Iterator[Run]]]:
-    """Gives a function that yields `runs` anew, from disk: a log may be large, or stdin."""
-    head = list(itertools.islice(runs, _RUNS_IN_MEMORY))
-    with tempfile.TemporaryFile() as file:
-        for run in runs:
-            pickle.dump(run.as_plain(), file)
-        end = file.tell()
-
-        def again() -> Iterator[Run]:
-            yield from head
-            file.seek(0)
-            while file.tell() < end:
-                yield pickle.load(file)
-
-        yield again

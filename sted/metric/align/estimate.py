@@ -90,14 +90,10 @@ class Estimator:
 
     def estimate(self, lefts: Nodes, rights: Nodes, pool: Pool) -> np.ndarray:
         """A slice of the pool's matrix if it has all the nodes; the result is the same if not."""
-        one, other = (
-            {text for node in side for text in self._contents(node).texts}
-            for side in (lefts, rights)
-        )
+        one, other = self._texts_in(lefts), self._texts_in(rights)
         embeds = not (one <= other or other <= one)  # only a text without an equal is reworded
-        places = [pool.places.get(node, ("", -1)) for node in (*lefts, *rights)]
-        field, at = places[0][0], [row for _, row in places]
-        if min(at) < 0 or any(other != field for other, _ in places):
+        fields, at = zip(*[pool.places.get(x, ("", -1)) for x in (*lefts, *rights)], strict=True)
+        if -1 in at or fields.count(field := fields[0]) < len(fields):
             return self._matrix(lefts, rights, embeds)
         if (field, embeds) not in pool.matrices:
             pool.matrices[field, embeds] = self._matrix(
@@ -105,10 +101,20 @@ class Estimator:
             )
         return pool.matrices[field, embeds].take(at[: len(lefts)], 0).take(at[len(lefts) :], 1)
 
+    def _texts_in(self, nodes: Nodes) -> set[str]:
+        return set().union(*[(self._known.get(x) or self._contents(x)).texts for x in nodes])
+
     def _matrix(self, lefts: Nodes, rights: Nodes, embeds: bool) -> np.ndarray:
         if lefts and rights and len({*lefts, *rights}) == 1:  # as most fields of records are
             return np.ones((len(lefts), len(rights)), np.float32)
-        (lefts, rows), (rights, columns) = _distinct(lefts), _distinct(rights)
+        is_square, (lefts, rows) = lefts == rights, _distinct(lefts)
+        rights, columns = (lefts, rows) if is_square else _distinct(rights)
+        is_flat = all([node.is_leaf for node in (*lefts, *rights)]) and rows and columns
+        total = (self._leaves if is_flat else self._by_kind)(lefts, rights, embeds)
+        is_whole = total.shape == (len(rows), len(columns))
+        return total if is_whole else total.take(rows, 0).take(columns, 1)
+
+    def _by_kind(self, lefts: Nodes, rights: Nodes, embeds: bool) -> np.ndarray:
         total = np.zeros((len(lefts), len(rights)), np.float32)
         compare = {"leaf": self._leaves, "object": self._objects, "array": self._bags}
         kinds = _by(lefts, rights, lambda n: [("leaf" if n.is_leaf else n.type, n)])
@@ -116,8 +122,7 @@ class Estimator:
             _add(total, kinds[0][kind], kinds[1][kind], compare[kind], embeds)
         for at, choice in kinds[0].get("choice", {}).items():
             total[at] = self._matrix(choice.children, rights, embeds).max(axis=0, initial=0)
-        is_whole = total.shape == (len(rows), len(columns))
-        return total if is_whole else total.take(rows, 0).take(columns, 1)
+        return total
 
     def _leaves(self, lefts: Nodes, rights: Nodes, embeds: bool) -> np.ndarray:
         written = [
@@ -125,7 +130,7 @@ class Estimator:
         ]
         block = process.cdist(*written, scorer=fuzz.ratio, dtype=np.float32)
         block *= _TIE_BREAK / 100
-        if embeds:
+        if embeds and self._texts_in(lefts):
             texts = [
                 {at: node for at, node in enumerate(side) if self._contents(node).texts}
                 for side in (lefts, rights)
