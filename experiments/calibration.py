@@ -328,7 +328,8 @@ def text_sample_rates(prompts: int, share: float, repeats: int) -> tuple[float, 
         runs, exact = _rationales(population, rng, population.chances(rng, prompts))
         with mock.patch.object(text_sample, "MOST_TEXT_PAIRS", share * prompts * 45):
             report = sted.consistency(runs, settings=_BY_LAST_WORD)
-        found.append([report.agreement - exact, _holds(report.intervals["agreement"], truth)])
+        error = (report.agreement or 0) - exact
+        found.append([error, _holds(report.intervals["agreement"], truth)])
     return tuple(np.mean(found, axis=0).tolist())
 
 

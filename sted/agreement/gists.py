@@ -14,6 +14,7 @@ import numpy as np
 
 from sted.agreement.agents.tools import hands_over
 from sted.agreement.tables import Gists, ScoredGroup
+from sted.agreement.text_sample import luck
 from sted.logs.run import Run
 from sted.metric.align.tree import Node
 from sted.metric.free_text import is_prose
@@ -22,6 +23,7 @@ from sted.plain import is_empty
 
 FEWEST_PROMPTS = 5  # fewer may well share their answer
 _NEARLY_ALL = 0.85  # which one answer to 13 of 14 prompts reaches, and to 9 of 10 does not
+_MOST_RUNS = 100_000
 _LONG_LIST = 4  # leaves; past it a list is taken whole, which is quicker
 _REFUSAL = re.compile(
     r"(?:(?:i.m |i am )?sorry|i apologi[sz]e|unfortunately|as an ai)?\W*(?:but )?"
@@ -88,6 +90,11 @@ def sameness(group: ScoredGroup, figure: str) -> Sameness | None:
         is_right=bool(accuracy.size and accuracy.mean() >= _NEARLY_ALL),
         has_rare_class=max(others.values(), default=0) >= FEWEST_PROMPTS,
     )
+
+
+def is_checked(prompt_id: str, n_runs: int) -> bool:
+    """A very large log shows its sameness as well in a draw of its prompts."""
+    return n_runs <= _MOST_RUNS or luck(prompt_id) * n_runs < _MOST_RUNS
 
 
 def output_gists(copies: Mapping[Node, int], typical: Node, run: Run) -> Gists:

@@ -163,11 +163,18 @@ class PromptRuns(NamedTuple):
         return draw(range(len(self.runs)), PANEL_RUNS, key)
 
 
-def read_prompt(runs: Sequence[Run], reading: Reading, outcomes: Outcomes) -> PromptRuns:
-    known: dict[Hashable, tuple[Any, Any, Node | None, InvalidOutput | None]] = {}
+# By an output's content and all else that bears on its reading: it, its value, tree and error.
+Readings = dict[Hashable, tuple[Any, Any, Node | None, InvalidOutput | None]]
+
+
+def read_prompt(
+    runs: Sequence[Run], reading: Reading, outcomes: Outcomes, known: Readings
+) -> PromptRuns:
+    """`known` holds what was read before into the same forest, as labels recur across prompts."""
     prompt = PromptRuns([], [], [], [], Counter(), runs, [], [], {}, outcomes)
+    expected = runs[0].expected is ABSENT or content_key(runs[0].expected)
     for position, run in enumerate(runs):
-        key = content_key(run.output), run.failure
+        key = content_key(run.output), run.failure, run.literal, run.finished, expected
         if key not in known:
             try:
                 value = read_answer(run, reading)

@@ -29,7 +29,7 @@ from sted.agreement.votes import ballots_of, coverage, vote_figures
 from sted.garbage import collector_paused
 from sted.notes import Note, Severity, at_least
 from sted.report.schema.advice import MEASURES, UsageResult
-from sted.report.schema.base import LONG_LIST, Part, later
+from sted.report.schema.base import LONG_LIST, Part, dump, later
 from sted.report.schema.consistency import MOST_LISTED, ConsistencyReport, PromptResult, RunResult
 from sted.stats.intervals import Interval, amount_interval, mean, mean_interval, share_interval
 
@@ -196,14 +196,19 @@ def _streamed(group: ScoredGroup) -> dict[str, Any]:
     agreement, c_adj, r_v = (group.figures[name] for name in ("agreement", "c_adj", "r_v"))
     worst, flawed = np.lexsort((c_adj, agreement))[:MOST_LISTED], r_v.argsort(kind="stable")
     return {
-        "per_prompt": _prompt_results(group, saved=True),
+        "per_prompt": map(_saved, _prompt_results(group)),
         "worst_prompts": [group.ids[at] for at in worst if not np.isnan(agreement[at])],
         "most_invalid": [group.ids[at] for at in flawed[:MOST_LISTED] if r_v[at] < 1],
     }
 
 
-def _prompt_results(group: ScoredGroup, *, saved: bool = False) -> Iterator[dict[str, Any]]:
-    """The fields of each `PromptResult`, or only those that are `saved`."""
+def _saved(result: dict[str, Any]) -> dict[str, Any]:
+    """As `dump` gives a `PromptResult`. Without details, one is JSON data as it stands."""
+    return dump(result) if result.pop("raw_outputs", None) or result["agent"] else result
+
+
+def _prompt_results(group: ScoredGroup) -> Iterator[dict[str, Any]]:
+    """The fields of each `PromptResult`."""
     metrics = *_PROMPT_COUNTS, *_PROMPT_FIGURES, "least_agreement", "most_agreement"
     names, start = ("prompt_id", "prompt", *metrics), 0
     for tables in group.tables():
@@ -217,7 +222,7 @@ def _prompt_results(group: ScoredGroup, *, saved: bool = False) -> Iterator[dict
             )
             if not details and len(group.ids) > _MOST_WHOLE_PROMPTS:
                 found["prompt"] = found["prompt"][:_SHORT_PROMPT]
-            if details and not saved:
+            if details:
                 found["raw_outputs"] = list(details.raw_outputs)
             yield _completed(found, prompt, details)
         start = rows.stop

@@ -17,9 +17,9 @@ from sted.agreement.agents.scoring import ScoredAgent, score_agents
 from sted.agreement.answers import answers_of, by_typicality, consensus_of, group_answers
 from sted.agreement.fields import field_kinds
 from sted.agreement.figures import prompt_figures
-from sted.agreement.gists import output_gists
+from sted.agreement.gists import is_checked, output_gists
 from sted.agreement.grading import Verdicts, grade_prompts
-from sted.agreement.job import Job, PromptRuns, read_prompt
+from sted.agreement.job import Job, PromptRuns, Readings, read_prompt
 from sted.agreement.pairs import COPY, Outcomes, Pairs, all_pairs, compare_all, pairs_of
 from sted.agreement.tables import (
     MOST_EXAMPLES,
@@ -103,6 +103,7 @@ class Scorer(threading.local):
             )
             self._outcomes: dict[str, Outcomes] = {}
             self._values: dict[Hashable, FieldValues] = {}
+            self._readings: Readings = {}
             self._remembered = 0
             collect_if_due()  # while no engine is left to search
         prompts = []
@@ -110,9 +111,9 @@ class Scorer(threading.local):
             text = runs[0].prompt or "" if self.engine.reads_prompts else ""
             if text not in self._outcomes:
                 self._outcomes[text] = Outcomes(self.engine, text)
-            prompts.append(read_prompt(runs, job.reading, self._outcomes[text]))
+            prompts.append(read_prompt(runs, job.reading, self._outcomes[text], self._readings))
             copies = prompts[-1].copies
-            self._remembered += 1 + len(copies) * sum([tree.size for tree in copies])
+            self._remembered += len(runs) + len(copies) * sum([tree.size for tree in copies])
         return prompts
 
     def score(self, prompts: Sequence[PromptRuns]) -> Batch:
@@ -188,7 +189,9 @@ class _Rows:
         self._starts[0].append(len(self._logged))
         self._starts[1].append(len(self._pairs))
         self._values.append(field_values(voters, outcomes, self._known_values))
-        gists = agent.gists if agent else output_gists(copies, ranked[0], first) if ranked else {}
+        gists = agent.gists if agent else {}
+        if ranked and not agent and is_checked(first.prompt_id, self._job.survey.n_runs):
+            gists = output_gists(copies, ranked[0], first)
         examples, brief = self._examples(prompt, pairs), agent and without_details(agent.result)
         how = pairs.capped, pairs.texts_drawn
         self._prompts.append(

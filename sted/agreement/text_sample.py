@@ -52,14 +52,14 @@ class Pilot:
 
     def __init__(self) -> None:
         self.runs: list[Run] = []
-        self._one_in = 1
+        self._share = 1.0
 
     def watch(self, runs: Iterable[Run]) -> Iterator[Run]:
         for run in runs:
             if self._takes(run):
                 self.runs.append(run)
             while len(self.runs) > _PILOT_RUNS:
-                self._one_in *= 2
+                self._share /= 2
                 self.runs = list(filter(self._takes, self.runs))
             yield run
 
@@ -74,17 +74,17 @@ class Pilot:
         return [run for run in self.runs if run.prompt_id in chosen]
 
     def _takes(self, run: Run) -> bool:
-        return self._one_in == 1 or (_luck(run.prompt_id) + 1) % self._one_in == 0
+        return self._share == 1 or luck(run.prompt_id) < self._share
 
 
 def by_lot(prompt_ids: Iterable[str]) -> list[str]:
-    """In an order that is as good as random, and the same in every process."""
-    return sorted(prompt_ids, key=lambda each: (_luck(each), each))
+    return sorted(prompt_ids, key=lambda each: (luck(each), each))
 
 
 @lru_cache(maxsize=1024)
-def _luck(prompt_id: str) -> int:
-    return int.from_bytes(hashlib.blake2b(ascii(prompt_id).encode(), digest_size=4).digest())
+def luck(prompt_id: str) -> float:
+    """A number from 0 to 1 that is as good as random, and the same in every process."""
+    return int.from_bytes(hashlib.blake2b(ascii(prompt_id).encode()).digest()[:4]) / 2**32
 
 
 def count_text_pairs(prompts: Iterable[Iterable[Node]]) -> tuple[frozenset[str], float]:

@@ -109,7 +109,7 @@ class Estimator:
             return np.ones((len(lefts), len(rights)), np.float32)
         is_square, (lefts, rows) = lefts == rights, _distinct(lefts)
         rights, columns = (lefts, rows) if is_square else _distinct(rights)
-        is_flat = all([node.is_leaf for node in (*lefts, *rights)]) and rows and columns
+        is_flat = rows and columns and all(node.is_leaf for node in (*lefts, *rights))
         total = (self._leaves if is_flat else self._by_kind)(lefts, rights, embeds)
         is_whole = total.shape == (len(rows), len(columns))
         return total if is_whole else total.take(rows, 0).take(columns, 1)

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from types import GeneratorType
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
 from sted.extras import require
@@ -63,8 +62,8 @@ def dump(value: Any, stream: bool = False) -> Any:
             found = dict(zip(keys, value, strict=False))
         else:
             found = {key: getattr(value, key) for key in keys}
-    elif isinstance(value, (list, tuple, GeneratorType)):
-        if stream and (isinstance(value, GeneratorType) or len(value) > LONG_LIST):
+    elif isinstance(value, (list, tuple)):
+        if stream and len(value) > LONG_LIST:
             return map(dump, value)
         return [x if type(x) in _LEAVES else dump(x, stream) for x in value]
     elif isinstance(value, dict):
