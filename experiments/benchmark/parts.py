@@ -55,8 +55,9 @@ def wide(bench: Bench) -> Rows:
 def large(bench: Bench) -> Rows:
     prompts = bench.size(240_000)
     log, flag = bench.write("log.jsonl", workloads.order_rows(prompts)), bench.settings or "fast"
-    words = ["-m", "sted", "consistency", log, "--json", f"--{flag}"]
-    yield f"{10 * prompts:,} runs, `--{flag} --json`", bench.time(words, warm=False)[1]
+    for flags in (f"--{flag}", f"--{flag} --json"):
+        words = ["-m", "sted", "consistency", log, *flags.split()]
+        yield f"{10 * prompts:,} runs, `{flags}`", bench.time(words, warm=False)[1]
 
 
 def interfaces(bench: Bench) -> Rows:

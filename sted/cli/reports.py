@@ -1,6 +1,7 @@
 """The commands that read logs and print a report."""
 
 import functools
+import gc
 from typing import Any
 
 import click
@@ -33,7 +34,14 @@ def _scoring_options(*without: str) -> options.Decorator:
 def _unless_dry_run(command: Any) -> Any:
     @functools.wraps(command)
     def run(dry_run: bool, **given: Any) -> None:
-        (_dry_run if dry_run else collector_paused()(command))(**given)
+        if dry_run:
+            _dry_run(**given)
+            return
+        with collector_paused():
+            command(**given)
+            # This makes all objects old, which spares a last search of them just before the exit.
+            gc.freeze()
+            gc.unfreeze()
 
     return run
 
