@@ -34,6 +34,7 @@ class Example:
         kind: `real`, `edited` (a real pair with one fact changed), `prose`, `value` or `key`.
         label: `same`, `detail`, `conflict`, or `changed` where it may be either of the last two.
         split: `train`; `tune`, for the bounds of doubt; or `test`.
+        unedited: Of an edited pair, `right` as the model wrote it.
     """
 
     kind: str
@@ -47,6 +48,7 @@ class Example:
     borderline: bool = False
     english: bool = True
     split: str = "train"
+    unedited: str = ""
 
     @property
     def pair(self) -> TextPair:
@@ -58,7 +60,7 @@ class Example:
 
 
 def real_examples(data: Path) -> Iterator[Example]:
-    """The labelled pairs of real runs, each followed by its edited twin if it has one."""
+    """The labelled pairs of real runs, each followed by its edited twins."""
     for row in rows(DATASETS / "judge" / "labels.jsonl"):
         runs = runs_of(row["source"], data)
         left, right = (texts_of(runs[line])[path] for line, path in (row["left"], row["right"]))
@@ -78,7 +80,7 @@ def real_examples(data: Path) -> Iterator[Example]:
             split=row["split"],
         )
         yield example
-        if edit := row.get("edit"):
+        for edit in row.get("edits", ()):
             yield replace(
                 example,
                 kind="edited",
@@ -86,6 +88,7 @@ def real_examples(data: Path) -> Iterator[Example]:
                 label="conflict",
                 same_answer=edit.get("same_answer"),
                 borderline=False,
+                unedited=right,
             )
 
 

@@ -19,14 +19,10 @@ from sted.models.names import PINNED_REVISIONS
 from sted.models.pairs import ROLES
 from sted.models.quantised import ROTATION
 
-RANK = 8
-_ADAPTED = (
-    "attention.self.value_proj",
-    "attention.output.dense",
-    "intermediate.dense",
-    "output.dense",
+_MATRICES = (
+    *("attention.self.value_proj", "attention.output.dense", "intermediate.dense", "output.dense"),
+    *("attention.self.query_proj", "attention.self.key_proj"),
 )
-_QUANTISED = (*_ADAPTED, "attention.self.query_proj", "attention.self.key_proj")
 _ROTATION = torch.from_numpy(ROTATION)
 _LABELS = ("entailment", "neutral", "contradiction")  # become same, detail and conflict
 
@@ -34,7 +30,7 @@ _LABELS = ("entailment", "neutral", "contradiction")  # become same, detail and 
 class Network:
     """`adapter` holds all that is trained, under the names that `sted.models.deberta` reads."""
 
-    def __init__(self, model: str, frozen_layers: int) -> None:
+    def __init__(self, model: str, frozen_layers: int, rank: int = 8, matrices: int = 4) -> None:
         def path(file: str) -> str:
             return hf_hub_download(model, file, revision=PINNED_REVISIONS.get(model))
 
@@ -54,25 +50,31 @@ class Network:
             for layer in self._layers
             for name in (f"{layer}.attention.self.query_proj", f"{layer}.attention.self.key_proj")
         }
-        for name in (f"{layer}.{part}" for layer in self._layers for part in _QUANTISED):
+        for name in (f"{layer}.{part}" for layer in self._layers for part in _MATRICES):
             weight = self._weights.pop(f"{name}.weight")
             self._products[name] = _Product(weight), _Product(weight.T)
         for layer in self._layers[frozen_layers:]:
             self.adapter[f"{layer}.roles"] = torch.zeros(ROLES, config["hidden_size"])
-            for part in _ADAPTED:
+            for part in _MATRICES[:matrices]:
                 outputs, inputs = self._products[f"{layer}.{part}"][0].shape
-                self.adapter[f"{layer}.{part}.down"] = torch.randn(RANK, inputs) / math.sqrt(inputs)
-                self.adapter[f"{layer}.{part}.up"] = torch.zeros(outputs, RANK)
+                self.adapter[f"{layer}.{part}.down"] = torch.randn(rank, inputs) / math.sqrt(inputs)
+                self.adapter[f"{layer}.{part}.up"] = torch.zeros(outputs, rank)
         order = [{k.lower(): v for k, v in config["label2id"].items()}[name] for name in _LABELS]
         for name in ("classifier.weight", "classifier.bias"):
             head = self._weights[name][order]
             # The fourth output, the same answer, begins as entailment against contradiction.
             self.adapter[name] = torch.cat([head, (head[:1] - head[2:]) / 2])
+        self.adapter["pointer"] = torch.zeros(config["hidden_size"])
         for tensor in self.adapter.values():
             tensor.requires_grad_()
 
-    def logits(self, rows: Sequence[Sequence[tuple[int, int]]]) -> torch.Tensor:
-        """The (n, 4) logits for rows of token ids with their roles."""
+    def logits(
+        self, rows: Sequence[Sequence[tuple[int, int]]]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """For rows of token ids with their roles: the (n, 4) logits, and where a conflict lies.
+
+        The second has a logit for each token, of which the first stands for no conflict.
+        """
         length = max(map(len, rows))
         padded = torch.tensor([[*row, *[(0, 0)] * (length - len(row))] for row in rows])
         ids, roles = padded.unbind(-1)
@@ -84,6 +86,8 @@ class Network:
         for layer in self._layers:
             if f"{layer}.roles" in self.adapter:
                 states = states + roles @ self.adapter[f"{layer}.roles"]
+            if layer == self._layers[-1]:
+                places = states @ self.adapter["pointer"] + mask[:, 0, 0]
             asking = states[:, :1] if layer == self._layers[-1] else states
             attended = self._attention(f"{layer}.attention.self", asking, states, mask)
             attended = self._linear(attended, f"{layer}.attention.output.dense")
@@ -92,7 +96,8 @@ class Network:
             outer = self._linear(inner, f"{layer}.output.dense")
             states = self._norm(outer + states, f"{layer}.output.LayerNorm")
         pooled = functional.gelu(self._linear(states[:, 0], "pooler.dense"))
-        return pooled @ self.adapter["classifier.weight"].T + self.adapter["classifier.bias"]
+        weight, bias = self.adapter["classifier.weight"], self.adapter["classifier.bias"]
+        return functional.linear(pooled, weight, bias), places
 
     def _attention(
         self, name: str, asking: torch.Tensor, states: torch.Tensor, mask: torch.Tensor

@@ -4,21 +4,28 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import torch
+from rapidfuzz.distance import Postfix, Prefix
 from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from torch.nn import functional
 
 from experiments.judging.examples import Example, real_examples, written_examples
 from experiments.judging.network import Network
+from sted.metric.values.tokens import normalize
 from sted.models.judge import ADAPTERS
 from sted.models.names import TUNED_JUDGES
 from sted.models.pairs import encode
 from sted.models.tokens import uncut
 
-FROZEN_LAYERS = {"small": 2, "large": 12, "multilingual": 4}
+SHAPES = {
+    "small": {"frozen_layers": 2, "rank": 12, "matrices": 6},
+    "large": {"frozen_layers": 12},
+    "multilingual": {"frozen_layers": 4},
+}
 _TOKENS_PER_BATCH, _PAIRS_PER_BATCH, _WINDOW = 1400, 24, 512
 _TARGETS = {"same": (1.0, 0.0, 0.0), "detail": (0.0, 1.0, 0.0), "conflict": (0.0, 0.0, 1.0)}
 # A second reader gives about a third of the borderline pairs another label.
@@ -27,8 +34,16 @@ _BORDERLINE = {
     "detail": (0.24, 0.68, 0.08),
     "conflict": (0.02, 0.3, 0.68),
 }
+_EDIT_WEIGHT = 0.5  # edited pairs are many, and real conflicts few
+_POINTER_WEIGHT = 0.3
 
-Row = tuple[list[tuple[int, int]], Example]
+
+class Row(NamedTuple):
+    """An encoded example, with the tokens at which the model should point: 0 for no conflict."""
+
+    tokens: list[tuple[int, int]]
+    example: Example
+    places: range
 
 
 def passes(
@@ -49,13 +64,16 @@ def passes(
     def rows(examples: list[Example], most_tokens: int = _WINDOW) -> list[Row]:
         """Long pairs are thinned, so that none costs more than `most_tokens` on average."""
         found = encoded(examples, network, rng)
-        return [row for row in found if rng.random() * len(row[0]) < most_tokens]
+        return [row for row in found if rng.random() * len(row.tokens) < most_tokens]
 
     again = [e for e in own_written if e.kind != "prose" or not e.english or rng.random() < 0.4]
     if judge == "small":
-        yield rows(own_real + own_written), 1.2e-3
-        yield rows(own_real + own_written), 8e-4
-        yield rows(3 * corrections + rng.sample(own_real + again, 1200)), 3e-4
+        # A pair is read twice, but an edit only once, as it is soon learnt by heart.
+        edited = [each for each in own_real if each.unedited]
+        unedited = [each for each in own_real if not each.unedited]
+        rng.shuffle(edited)
+        yield rows(unedited + edited[0::2] + own_written + corrections), 1.2e-3
+        yield rows(unedited + edited[1::2] + own_written + 2 * corrections), 8e-4
     elif judge == "large":
         # The written pairs are short and quick, and teach the words that real runs seldom change.
         yield rows(own_written), 6e-4
@@ -80,16 +98,26 @@ def encoded(examples: Sequence[Example], network: Network, rng: random.Random | 
         if rng and not key and rng.random() < 0.3:
             key = rng.choice(["answer", "reply", "text", "response", "output"])
         pair = replace(example, key=key, prompt=prompt).pair
-        if len(tokens := encode(pair, tokenizer)) <= _WINDOW:
-            rows.append((tokens, example))
+        if len(tokens := encode(pair, tokenizer)) > _WINDOW:
+            continue
+        places = range(1) if example.label in ("same", "detail") else range(1, len(tokens))
+        if example.unedited:
+            side = "right" if pair.right == normalize(example.right) else "left"
+            before = encode(pair._replace(**{side: normalize(example.unedited)}), tokenizer)
+            old, new = ([token for token, _ in each] for each in (before, tokens))
+            start = Prefix.similarity(old, new)
+            places = range(start, max(len(new) - Postfix.similarity(old, new), start + 1))
+        rows.append(
+            Row(tokens, example, places if example.label != "changed" else range(len(tokens)))
+        )
     return rows
 
 
 def batches(rows: Sequence[Row]) -> list[list[Row]]:
     """Rows of about one length, so that little work goes into padding."""
     found: list[list[Row]] = [[]]
-    for row in sorted(rows, key=lambda row: len(row[0])):
-        if len(found[-1]) >= min(_PAIRS_PER_BATCH, _TOKENS_PER_BATCH // len(row[0])):
+    for row in sorted(rows, key=lambda row: len(row.tokens)):
+        if len(found[-1]) >= min(_PAIRS_PER_BATCH, _TOKENS_PER_BATCH // len(row.tokens)):
             found.append([])
         found[-1].append(row)
     return found
@@ -109,7 +137,7 @@ def fit(network: Network, rows: list[Row], rate: float, rng: random.Random) -> N
     )
     total, count = 0.0, 0
     for step, batch in enumerate(steps, start=1):
-        loss = _loss(network.logits([tokens for tokens, _ in batch]), [each for _, each in batch])
+        loss = _loss(*network.logits([row.tokens for row in batch]), batch)
         # Halfway between a sum and a mean, so that a batch of few long pairs still counts.
         (loss / (len(batch) * _PAIRS_PER_BATCH) ** 0.5).backward()
         torch.nn.utils.clip_grad_norm_(network.adapter.values(), 2.0)
@@ -122,10 +150,11 @@ def fit(network: Network, rows: list[Row], rate: float, rng: random.Random) -> N
             total, count = 0.0, 0
 
 
-def _loss(logits: torch.Tensor, examples: Sequence[Example]) -> torch.Tensor:
+def _loss(logits: torch.Tensor, pointers: torch.Tensor, batch: Sequence[Row]) -> torch.Tensor:
     losses = []
-    for row, example in zip(logits, examples, strict=True):
-        logs = row[:3].log_softmax(0)
+    for row, pointer, (_, example, places) in zip(logits, pointers, batch, strict=True):
+        losses.append(-_POINTER_WEIGHT * pointer.log_softmax(0)[places].logsumexp(0))
+        logs = row[:3].log_softmax(0) * (_EDIT_WEIGHT if example.unedited else 1)
         if example.label == "changed":
             losses.append(-logs[1:].logsumexp(0))
         else:
@@ -150,9 +179,11 @@ def main(folder: Path, judge: str, output: Path | None) -> None:
     torch.manual_seed(0)
     # A third faster on a CPU that has bfloat16; others keep to 32 bits.
     torch.backends.mkldnn.matmul.fp32_precision = "bf16"  # type: ignore[attr-defined]
-    network, rng = Network(TUNED_JUDGES[judge], FROZEN_LAYERS[judge]), random.Random(0)
+    network, rng = Network(TUNED_JUDGES[judge], **SHAPES[judge]), random.Random(0)
     for rows, rate in passes(judge, folder, network, rng):
-        click.echo(f"{len(rows):,} pairs, {sum(len(row[0]) for row in rows):,} tokens", err=True)
+        click.echo(
+            f"{len(rows):,} pairs, {sum(len(row.tokens) for row in rows):,} tokens", err=True
+        )
         fit(network, rows, rate, rng)
         save(network, output or ADAPTERS / f"{judge}.safetensors")
 

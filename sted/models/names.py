@@ -10,7 +10,7 @@ TUNED_JUDGES = {
     "large": "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
     "multilingual": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
 }
-TRAINING = 1  # stands in every signature; raise it when an adapter or a bound of doubt changes
+TRAINING = 2  # stands in every signature; raise it when an adapter or a bound of doubt changes
 
 # A default is pinned, so that a new upload can't move anybody's scores.
 PINNED_REVISIONS = {

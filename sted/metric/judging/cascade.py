@@ -89,8 +89,9 @@ def _in_doubt(chances: np.ndarray, pairs: list[TextPair]) -> np.ndarray:
     # A fact changed in a close rewording shows only as a slight lean to conflict.
     leans = (conflict > detail) & _between(conflict, 0.01, 0.5)
     is_reply = np.array([not pair.key for pair in pairs], bool)
-    open_reply = is_reply & (_between(same, 0.3, 0.7) | _between(answer, 0.2, 0.93))
-    return _between(conflict, 0.1, 0.9) | leans | open_reply
+    # Whole replies conflict far more often than a field's texts do.
+    is_open = _between(same, 0.3, 0.7) | _between(answer, 0.2, 0.93) | _between(conflict, 0.1, 0.9)
+    return _between(conflict, 0.2, 0.9) | leans | (is_reply & is_open)
 
 
 def _between(chances: np.ndarray, low: float, high: float) -> np.ndarray:
