@@ -14,7 +14,7 @@ from sted.models.pairs import TextPair
 
 # The small model knows too few words for short values, which cost the large one little.
 _SHORT = 200  # characters of both texts
-_SMALL_WEIGHT = 0.35  # where both have read a pair, their mean ranks better than either
+_SMALL_WEIGHT = 0.2  # where both have read a pair, their mean ranks better than either
 _ANSWER_CHARACTERS = 700  # of a long reply's start and end
 _ONLY_IN_ONE = 0.0, 1.0, 0.0, 0.0
 
