@@ -133,7 +133,7 @@ published by others. They hold rationales, extracted fields, summaries, translat
 A language model labelled each pair, without seeing our verdict, as the _same_ facts (#labelled-as("same")), compatible but
 different in _detail_ (#labelled-as("detail")), or in _conflict_ (#labelled-as("conflict")). It marked
 #percent(labels.filter(row => row.at("borderline", default: false)).len() / labels.len()) as borderline, and for replies it also said whether both give the same answer. Real conflicts
-are rare, so some were sought out, and in #whole(labels.filter(row => "edit" in row).len()) same pairs it replaced a few characters to change one fact.
+are rare, so some were sought out, and in #whole(labels.filter(row => "edits" in row).len()) other pairs it replaced a few characters to change one fact, in up to three ways.
 We split by prompt: #whole(labelled("train")) pairs to train on, #labelled("tune") to choose thresholds and #labelled("test") to test. Four
 sources give no training pair. Training also takes model-written pairs of short values, keys and prose, _corrections_ written for kinds of pair that a first training got wrong, and half of our samples of
 STS-B @stsb and PAWS @paws. The labels, and pointers to the texts at pinned commits, are in the repository.
@@ -142,18 +142,18 @@ STS-B @stsb and PAWS @paws. The labels, and pointers to the texts at pinned comm
 `Question: prompt Answer: key: shorter [SEP] key: longer`, so the result is symmetric; long texts are read passage by passage, and
 the least alike passage decides. The three entailment classes become our labels, and a fourth output, started as entailment
 minus contradiction, gives the same answer. Above the frozen layers (@judges), the value, output and both feed-forward matrices get
-adapters of rank 8. Each of those layers also adds a learned vector for a token's _role_: which text it is in, and whether
+adapters of rank 8; in the small judge they have rank 12, and queries and keys get them too. Each of those layers also adds a learned vector for a token's _role_: which text it is in, and whether
 the other text has it between the same neighbours, has it elsewhere, or lacks it while the key or prompt has it.
 
-#let recipe = (([Small], [xsmall], [2 of 12], [All English pairs, twice; the corrections thrice, among other pairs], [12; 8; 3]), ([Large], [large], [12 of 24], [Written pairs; real ones, the long ones thinned, with most written ones again; the corrections twice, among other pairs], [6; 6; 2.5]), ([Multilingual], [mDeBERTa], [4 of 12], [Written pairs, some in English; real and written pairs not in English; those again, with some in English], [8; 6; 6]))
+#let recipe = (([Small], [xsmall], [2 of 12], [All English pairs with half of the edits; again with the other half], [12; 8]), ([Large], [large], [12 of 24], [Written pairs; real ones, the long ones thinned, with most written ones again; the corrections twice, among other pairs], [6; 6; 2.5]), ([Multilingual], [mDeBERTa], [4 of 12], [Written pairs, some in English; real and written pairs not in English; those again, with some in English], [8; 6; 6]))
 #figure(
   ruled(([Judge], [Model], [Frozen layers], [Passes], [Rate, $10^(-4)$]), recipe, columns: (auto, auto, auto, 1fr, auto), align: left),
   caption: [The three judges, and the peak learning rate of each pass.],
 ) <judges>
 
-#let bars = (same: 0.55, short: 200, small: 0.35, conflict: (0.1, 0.9))
+#let bars = (same: 0.55, short: 200, small: 0.2, conflict: (0.2, 0.9))
 *Optimisation.* The loss is cross-entropy, plus a binary term for the same answer. A borderline pair puts about two thirds of its target on its
-label. Most pairs lose their prompt at random, since many logs have none. We use AdamW with a linear warm-up and decay, twice
+label. The small judge alone saw the last 2,006 pairs, weighs an edited pair by a half, and also learns to point at the edit. Most pairs lose their prompt at random, since many logs have none. We use AdamW with a linear warm-up and decay, twice
 the rate for the role vectors, gradients clipped to norm 2, and batches of up to 24 pairs of like length. Each judge
 trains on one CPU core in about an hour or less. We report one run of each.
 
@@ -218,15 +218,15 @@ also tend to differ more in words. So written pairs exaggerate the lead of entai
 
 #claim((prompts, sources).all(on => float(on("default", "auroc_gain").low) > 0), "training improves the ranking")
 #claim((prompts, sources).all(on => tested.slice(3).all(x => value(on(x, "auroc")) < value(on("small", "auroc")))), "even the small trained judge leads")
-#claim(float(sources("default", "different_right_gain").high) < 0, "training costs some catches on unseen sources")
+#claim(-0.05 < value(sources("default", "different_right_gain")) and value(sources("default", "different_right_gain")) < 0, "training costs a few catches on unseen sources")
 #let missed(kind) = pick(load("second_runs/kinds"), metric: "default", kind: kind, figure: "right", ..("set": "real_unseen_sources"))
 #claim(value(missed("conflict")) == 1, "the misses on unseen sources are details")
 *Training closes most of the gap.* On the unseen sources, the same large model goes from an AUROC of #num(sources("large_untuned", "auroc"), digits: 2) to
 #num(sources("large", "auroc"), digits: 2), and the small one from #num(sources("small_untuned", "auroc"), digits: 2) to #num(sources("small", "auroc"), digits: 2). Against release #release, the default gains
 #with-2(prompts("default", "auroc_gain")) on the unseen prompts and #with-2(sources("default", "auroc_gain")) on the unseen sources, so it ranks better and has not merely moved its threshold.
-There is a price. On the unseen sources it keeps #with-2(sources("default", "same_right_gain")) more of the same pairs, but its share caught changes by
+The price is small. On the unseen sources it keeps #with-2(sources("default", "same_right_gain")) more of the same pairs, while its share caught changes by
 #with-2(sources("default", "different_right_gain")). All that it misses there are details, though that set has only #missed("conflict").pairs conflicts; of the edited pairs it catches #percent(edited("default", "different_right")).
-Written pairs still flatter it, by #with-2(sources("default", "balanced_accuracy_drop")) in balanced accuracy. The #n("real_other_languages") real test pairs in other languages are too few to
+On written pairs its balanced accuracy is higher by #with-2(sources("default", "balanced_accuracy_drop")) than there, and by #with-2(prompts("default", "balanced_accuracy_drop")) than on the unseen prompts. The #n("real_other_languages") real test pairs in other languages are too few to
 say much: the default has an AUROC of #with-2(valid("real_other_languages", "default", "auroc")) on them.
 
 = Controlled variations

@@ -31,6 +31,7 @@ from sted.models.runtime import Session
 Tensors = dict[str, np.ndarray]
 
 _TYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1", "U8": "u1"}
+_HEADS_TOGETHER = 4
 _WORDS = "deberta.embeddings.word_embeddings.weight"
 # Each setting that changes the computation: its value in DeBERTa-v3, and its value if absent.
 _ARCHITECTURE = {
@@ -150,6 +151,7 @@ class _Graph:
         self._width = config["hidden_size"]
         self._heads = config["num_attention_heads"]
         self._head_width = self._width // self._heads
+        self._together = math.gcd(self._heads, _HEADS_TOGETHER)
         self._epsilon = config.get("layer_norm_eps", 1e-7)
         self._nodes: list[Any] = []
         self._dense = self._integer_linear if adapter else self._linear
@@ -159,7 +161,7 @@ class _Graph:
     def build(self) -> Tensors:
         """The weights by their names in the graph, and the serialised model as `graph`."""
         states = self._norm("words", "deberta.embeddings.LayerNorm")
-        each_head = self._op("Concat", "batch", self._ints(self._heads, 1), axis=0)
+        each_head = self._op("Concat", "batch", self._ints(self._together, 1), axis=0)
         lookups = [self._op("Expand", name, each_head) for name in ("by_query", "by_key")]
         for layer in range(self._layers - 1):
             states = self._with_roles(layer, states)
@@ -197,18 +199,33 @@ class _Graph:
     def _attention(self, name: str, asking: str, states: str, at: list[str]) -> str:
         # Every one of the three terms has a query in it, so the queries carry the scale.
         scale = 1 / math.sqrt(3 * self._head_width)
-        queries = self._split_heads(self._dense(asking, f"{name}.query_proj", scale))
-        keys = self._split_heads(self._dense(states, f"{name}.key_proj"))
-        values = self._split_heads(self._dense(states, f"{name}.value_proj"))
-        scores = self._op("MatMul", queries, self._op("Transpose", keys, perm=[0, 1, 3, 2]))
-        by_query = self._position_term(queries, f"{name}.key_proj", 1.0, at[0])
-        by_key = self._position_term(keys, f"{name}.query_proj", scale, at[1])
-        relative = self._op("Reshape", self._op("Add", by_query, by_key), self._op("Shape", scores))
-        shares = self._op("Softmax", self._op("Add", scores, relative), axis=-1)
-        mixed = self._op("Transpose", self._op("MatMul", shares, values), perm=[0, 2, 1, 3])
-        return self._reshape(mixed, -1, self._width)
+        projected = [
+            self._reshape_batch(self._dense(*each), -1, self._heads, self._head_width)
+            for each in (
+                (asking, f"{name}.query_proj", scale),
+                (states, f"{name}.key_proj"),
+                (states, f"{name}.value_proj"),
+            )
+        ]
+        tables = (
+            self._positions(f"{name}.key_proj", 1.0),
+            self._positions(f"{name}.query_proj", scale),
+        )
+        mixed = []
+        # A few heads at a time, so that their scores stay in the processor's cache.
+        for first in range(0, self._heads, self._together):
+            heads = slice(first, first + self._together)
+            queries, keys, values = (self._some_heads(each, heads) for each in projected)
+            scores = self._op("MatMul", queries, self._op("Transpose", keys, perm=[0, 1, 3, 2]))
+            terms = map(self._position_term, (queries, keys), [x[heads] for x in tables], at)
+            relative = self._op("Reshape", self._op("Add", *terms), self._op("Shape", scores))
+            shares = self._op("Softmax", self._op("Add", scores, relative), axis=-1)
+            mixed.append(self._op("MatMul", shares, values))
+        joined = self._op("Transpose", self._op("Concat", *mixed, axis=1), perm=[0, 2, 1, 3])
+        return self._reshape(joined, -1, self._width)
 
-    def _position_term(self, tokens: str, name: str, scale: float, lookup: str) -> str:
+    def _positions(self, name: str, scale: float) -> np.ndarray:
+        """The relative positions, projected: shape (heads, head width, positions)."""
         rows = self._floats("deberta.encoder.rel_embeddings.weight")
         rows = (rows - rows.mean(1, keepdims=True)) / np.sqrt(
             rows.var(1, keepdims=True) + self._epsilon
@@ -216,15 +233,17 @@ class _Graph:
         rows *= self._floats("deberta.encoder.LayerNorm.weight")
         rows += self._floats("deberta.encoder.LayerNorm.bias")
         projected = scale * (rows @ self._floats(f"{name}.weight").T + self._floats(f"{name}.bias"))
-        by_head = projected.T.reshape(self._heads, self._head_width, -1)
-        table = self._weight(f"{name}.positions", by_head)
+        return projected.T.reshape(self._heads, self._head_width, -1)
+
+    def _position_term(self, tokens: str, positions: np.ndarray, lookup: str) -> str:
+        table = self._weight(f"positions_{len(self._weights)}", positions)
         table = self._op("Slice", table, "first_row", "end_row", self._ints(2))
         products = self._reshape(self._op("MatMul", tokens, table), 0, 0, -1)
         return self._op("GatherElements", products, lookup, axis=2)
 
-    def _split_heads(self, states: str) -> str:
-        split = self._reshape_batch(states, -1, self._heads, self._head_width)
-        return self._op("Transpose", split, perm=[0, 2, 1, 3])
+    def _some_heads(self, states: str, heads: slice) -> str:
+        bounds = map(self._ints, (heads.start, heads.stop, 2))
+        return self._op("Transpose", self._op("Slice", states, *bounds), perm=[0, 2, 1, 3])
 
     def _linear(self, states: str, name: str, scale: float = 1.0) -> str:
         weight, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
