@@ -28,7 +28,11 @@ _LABELS = ("entailment", "neutral", "contradiction")  # become same, detail and 
 
 
 class Network:
-    """`adapter` holds all that is trained, under the names that `sted.models.deberta` reads."""
+    """`adapter` holds all that is trained, under the names that `sted.models.deberta` reads.
+
+    Args:
+        matrices: How many of each layer's `_MATRICES` get an adapter.
+    """
 
     def __init__(self, model: str, frozen_layers: int, rank: int = 8, matrices: int = 4) -> None:
         def path(file: str) -> str:

@@ -100,16 +100,15 @@ def encoded(examples: Sequence[Example], network: Network, rng: random.Random | 
         pair = replace(example, key=key, prompt=prompt).pair
         if len(tokens := encode(pair, tokenizer)) > _WINDOW:
             continue
-        places = range(1) if example.label in ("same", "detail") else range(1, len(tokens))
+        anywhere = range(int(example.label == "conflict"), len(tokens))
+        places = range(1) if example.label in ("same", "detail") else anywhere
         if example.unedited:
             side = "right" if pair.right == normalize(example.right) else "left"
             before = encode(pair._replace(**{side: normalize(example.unedited)}), tokenizer)
             old, new = ([token for token, _ in each] for each in (before, tokens))
             start = Prefix.similarity(old, new)
             places = range(start, max(len(new) - Postfix.similarity(old, new), start + 1))
-        rows.append(
-            Row(tokens, example, places if example.label != "changed" else range(len(tokens)))
-        )
+        rows.append(Row(tokens, example, places))
     return rows
 
 
@@ -181,9 +180,8 @@ def main(folder: Path, judge: str, output: Path | None) -> None:
     torch.backends.mkldnn.matmul.fp32_precision = "bf16"  # type: ignore[attr-defined]
     network, rng = Network(TUNED_JUDGES[judge], **SHAPES[judge]), random.Random(0)
     for rows, rate in passes(judge, folder, network, rng):
-        click.echo(
-            f"{len(rows):,} pairs, {sum(len(row.tokens) for row in rows):,} tokens", err=True
-        )
+        tokens = sum(len(row.tokens) for row in rows)
+        click.echo(f"{len(rows):,} pairs, {tokens:,} tokens", err=True)
         fit(network, rows, rate, rng)
         save(network, output or ADAPTERS / f"{judge}.safetensors")
 

@@ -216,10 +216,8 @@ def _prompt_results(group: ScoredGroup) -> Iterator[dict[str, Any]]:
         columns = [_with_nones(group.figures[name][rows]) for name in metrics]
         ids, texts = group.ids[rows], [each.text or each.id for each in tables.prompts]
         for prompt, row in zip(tables, zip(ids, texts, *columns, strict=True), strict=True):
-            found, details = (
-                dict(zip(names, row, strict=True)),
-                group.details.get(start + prompt.at),
-            )
+            found = dict(zip(names, row, strict=True))
+            details = group.details.get(start + prompt.at)
             if not details and len(group.ids) > _MOST_WHOLE_PROMPTS:
                 found["prompt"] = found["prompt"][:_SHORT_PROMPT]
             if details:

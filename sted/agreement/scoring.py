@@ -5,8 +5,7 @@ import itertools
 import math
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,26 +38,17 @@ from sted.agreement.text_sample import DrawnOutcomes, drawn_from
 from sted.agreement.values import field_values
 from sted.errors import InputError, InvalidOutput
 from sted.garbage import collect_if_due, collector_paused
-from sted.logs.run import ABSENT, Group, Run
+from sted.logs.run import ABSENT, Group, Run, Usage
 from sted.metric.align.engine import Engine
 from sted.metric.align.tree import Node
 from sted.plain import is_empty, to_plain
 from sted.redaction import excerpt
-from sted.report.schema.advice import MEASURES
 from sted.report.schema.consistency import Example
 
 MOST_DETAIL = 2_000_000  # leaves, over all groups
 _MOST_REMEMBERED = 30_000  # about the pairs of nodes that an engine holds before it is renewed
 _SIZE_OF_A_RUN = 30  # in leaves, beside its own
-_OF_AN_OUTPUT = "output", "answer", "vote", "empty", "hidden"
-_USUAL: dict[str, Any] = {
-    "action_set": -1,
-    "in_panel": True,
-    "right": -1,
-    "sure": True,
-    "failure": None,
-}
-_USUAL |= {"grade": None, **dict.fromkeys(MEASURES, math.nan)}
+_NO_USAGE = Usage()
 
 
 class Part(NamedTuple):
@@ -145,10 +135,7 @@ class _Rows:
     def __init__(self, job: Job, known_values: dict[Hashable, FieldValues]) -> None:
         self._job, self._known_values = job, known_values
         self._prompts: list[Prompt] = []
-        self._logged: list[Run] = []
-        self._outputs: list[tuple[Any, ...]] = [(-1, -1, -1, False, False)]  # the first is none
-        self._output_of: list[int] = []  # for each run
-        self._unusual: dict[str, dict[int, Any]] = defaultdict(dict)  # cells, by column and run
+        self._runs: list[tuple[Any, ...]] = []
         self._pairs: list[tuple[Any, ...]] = []
         self._pair_fields: list[tuple[Any, ...]] = []
         self._paths: dict[str, int] = defaultdict(itertools.count().__next__)
@@ -161,7 +148,7 @@ class _Rows:
     def part(self) -> Part:
         tables = Tables(
             self._prompts,
-            self._run_table(),
+            np.array(self._runs, RUN),
             np.array(self._pairs, PAIR),
             np.array(self._pair_fields, PAIR_FIELD),
             list(self._paths),
@@ -186,7 +173,7 @@ class _Rows:
 
         self._add_runs(prompt, outputs, (answers, votes), panel, verdicts, agent)
         agreeing = self._add_pairs(prompt, pairs, outputs, voters)
-        self._starts[0].append(len(self._logged))
+        self._starts[0].append(len(self._runs))
         self._starts[1].append(len(self._pairs))
         self._values.append(field_values(voters, outcomes, self._known_values))
         gists = agent.gists if agent else {}
@@ -220,7 +207,7 @@ class _Rows:
         prompt: PromptRuns,
         outputs: dict[Node, int],
         groupings: tuple[list[list[Node]], ...],
-        panel: Sequence[int],
+        panel: Container[int],
         verdicts: Verdicts,
         agent: ScoredAgent | None,
     ) -> None:
@@ -228,51 +215,33 @@ class _Rows:
             {tree: at for at, group in enumerate(groups) for tree in group} for groups in groupings
         )
         values = dict(zip(prompt.trees, prompt.values, strict=True))
-        rows: dict[Node | None, int] = {None: 0}
+        number = len(self._prompts)
+        starts: dict[Node | None, tuple[Any, ...]] = {None: (number, -1, -1, -1, False, False)}
+        tree: Node | None
         for tree, output in outputs.items():
-            rows[tree], empty = len(self._outputs), is_empty(values[tree])
+            empty = is_empty(values[tree])
             hidden = tree.hollow and not empty
-            self._outputs.append((output, answer_of[tree], vote_of[tree], empty, hidden))
-        start, cells = len(self._logged), self._unusual
-        self._logged += prompt.logged
-        self._output_of += map(rows.__getitem__, prompt.trees)
-        for position, outage in prompt.outages.items():
-            self._output_of.insert(row := start + position, 0)
-            cells["outage"][row], cells["in_panel"][row] = True, False
-            cells["failure"][row] = _failure(self._logged[row], outage)
-        for at, actions in enumerate(agent.result.action_sets if agent else ()):
-            cells["action_set"] |= {start + position: at for position in actions["runs"]}
-        if len(panel) < len(prompt.runs):
-            cells["in_panel"] |= {start + x: at in panel for at, x in enumerate(prompt.positions)}
-        answered = zip(prompt.positions, prompt.errors, *verdicts, strict=True)
-        for position, error, right, grade in answered:
-            row = start + position
-            if error:
-                cells["failure"][row] = _failure(self._logged[row], error)
-            if right is not None:
-                cells["right"][row] = right
-            if grade:
-                cells["grade"][row], cells["sure"][row] = grade.row, grade.sure
-                cells["f1_part"][row], cells["f1_whole"][row] = fractions(grade.counts)["f1"]
-
-    def _run_table(self) -> np.ndarray:
-        """Filled by columns, since most runs have nothing in most of them."""
-        runs, logged = np.zeros(len(self._logged), RUN), self._logged
-        runs["prompt"] = np.repeat(range(len(self._prompts)), np.diff(self._starts[0]))
-        for name, column in zip(
-            _OF_AN_OUTPUT, np.array(self._outputs)[self._output_of].T, strict=True
-        ):
-            runs[name] = column
-        for name, usual in _USUAL.items():
-            runs[name] = usual
-        for name in ("reward", "number", "source", "variant"):
-            runs[name] = list(map(attrgetter(name), logged))
-        if used := {at: run.usage for at, run in enumerate(logged) if run.usage}:
-            for name in MEASURES:
-                runs[name][list(used)] = list(map(attrgetter(name), used.values()))
-        for name, cells in self._unusual.items():
-            runs[name][list(cells)] = np.fromiter(cells.values(), RUN[name])
-        return runs
+            starts[tree] = number, output, answer_of[tree], vote_of[tree], empty, hidden
+        action_sets = enumerate(agent.result.action_sets if agent else ())
+        action_set_of = {run: at for at, each in action_sets for run in each["runs"]}
+        error: InvalidOutput | None
+        answered = enumerate(zip(prompt.trees, prompt.errors, *verdicts, strict=True))
+        for position, run in enumerate(prompt.logged):
+            if position in prompt.outages:
+                at, (tree, error, right, grade) = -1, (None, prompt.outages[position], None, None)
+            else:
+                at, (tree, error, right, grade) = next(answered)
+            part, whole = fractions(grade.counts)["f1"] if grade else (0, 0)
+            usage = run.usage or _NO_USAGE
+            # fmt: off
+            self._runs.append(starts[tree] + (
+                action_set_of.get(position, -1), at < 0, at in panel,
+                -1 if right is None else right, grade is None or grade.sure, part, whole,
+                run.reward, usage.tokens, usage.seconds, usage.cost,
+                run.number, run.source, run.variant,
+                error and _failure(run, error), grade and grade.row,
+            ))
+            # fmt: on
 
     def _add_pairs(
         self, prompt: PromptRuns, pairs: Pairs, outputs: dict[Node, int], panel: Iterable[Node]

@@ -20,7 +20,7 @@ from sted.metric.align.tree import Node
 from sted.metric.differences import Outcome
 from sted.metric.free_text import is_prose, mostly_prose
 
-MOST_TEXT_PAIRS = 7_000  # distinct ones in a log that is judged whole: 15 minutes on two cores
+MOST_TEXT_PAIRS = 7_000  # distinct ones in a log that is judged whole: 10 minutes on two cores
 _PILOT_RUNS = 20_000
 FEW_PROMPTS, _FEW_RUNS = 40, 400
 _PLAIN_TEXT = 500  # bytes

@@ -130,7 +130,25 @@ def test_thousands_of_distinct_runs_get_a_stated_seeded_sample():
     assert figures(backwards.to_dict()) == figures(report.to_dict())
 
 
-def test_a_streamed_report_is_the_same(rows, cli, log, monkeypatch):
+def test_a_huge_log_that_ignores_its_prompts_shows_that_in_a_draw_of_them(monkeypatch):
+    monkeypatch.setattr("sted.agreement.gists._MOST_RUNS", 60)
+    with pytest.warns(UserWarning, match="the answers ignore the prompt"):
+        sted.consistency({f"p{n}": [{"ok": "yes"}] * 3 for n in range(100)}, settings=LEXICAL)
+    varied = {f"p{n}": [{"ok": n}] * 3 for n in range(100)}
+    assert sted.consistency(varied, settings=LEXICAL).warnings == []
+
+
+def test_one_output_is_read_anew_for_a_prompt_with_another_reference():
+    error = {"error": {"message": "no such account", "type": "invalid_request_error"}}
+    references = {"reject": error, "answer": {"balance": 3}}
+    rows = [{"prompt_id": x, "output": error, "expected": y} for x, y in references.items()] * 2
+    report = sted.consistency(rows, settings=LEXICAL, count_outages=True)
+    assert [each.n_valid for each in report.per_prompt] == [2, 0]
+
+
+@pytest.mark.parametrize("room", [10**6, 2000])
+def test_a_streamed_report_is_the_same(rows, cli, log, monkeypatch, room):
+    monkeypatch.setattr("sted.agreement.scoring.MOST_DETAIL", room)
     unpaired = {"prompt_id": "once", "output": "junk", "expected": {"n": 1}}
     words = "consistency", log([unpaired, *rows]), "--lexical", "--json"
     whole = json.loads(cli(*words).stdout)

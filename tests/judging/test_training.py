@@ -3,6 +3,7 @@
 import random
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
@@ -40,6 +41,19 @@ def test_the_pointers_into_our_own_runs_lead_to_the_labelled_texts(tmp_path):
 def test_missing_outside_runs_are_named(tmp_path):
     with pytest.raises(sted.InputError, match=r"pm25_screening.*make data"):
         next(real_examples(tmp_path))
+
+
+@pytest.mark.slow
+def test_the_pointer_is_trained_on_the_edit():
+    from experiments.judging import train
+    from experiments.judging.network import Network
+    from sted.models.names import TUNED_JUDGES
+
+    same = Example(kind="real", source="", left="It is red.", right="A red door.", label="same")
+    edited = replace(same, right="A blue door.", unedited=same.right, label="conflict")
+    rows = train.encoded([same, edited], Network(TUNED_JUDGES["small"], frozen_layers=11), None)
+    # [CLS] It is red . [SEP] A blue door . [SEP]
+    assert [list(row.places) for row in rows] == [[0], [7]]
 
 
 def test_the_figures_by_hand():
