@@ -1,4 +1,4 @@
-"""Keeping the judge's work on a log within minutes, however much free text the log holds."""
+"""Bounding the judge's work on a log that holds much free text."""
 
 import contextlib
 import dataclasses
