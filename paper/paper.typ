@@ -153,7 +153,7 @@ the other text has it between the same neighbours, has it elsewhere, or lacks it
 
 #let bars = (same: 0.55, short: 200, small: 0.2, conflict: (0.2, 0.9))
 *Optimisation.* The loss is cross-entropy, plus a binary term for the same answer. A borderline pair puts about two thirds of its target on its
-label. The small judge alone saw the last 2,006 pairs, weighs an edited pair by a half, and also learns to point at the edit. Most pairs lose their prompt at random, since many logs have none. We use AdamW with a linear warm-up and decay, twice
+label. The small judge alone saw the last fifth of the real pairs, weighs an edited pair by a half, and also learns to point at the edit. Most pairs lose their prompt at random, since many logs have none. We use AdamW with a linear warm-up and decay, twice
 the rate for the role vectors, gradients clipped to norm 2, and batches of up to 24 pairs of like length. Each judge
 trains on one CPU core in about an hour or less. We report one run of each.
 
