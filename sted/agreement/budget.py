@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 import pickle
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
@@ -43,27 +44,32 @@ def budgeted(
         preview: Is told the results that need no judge, if a long judging lies ahead.
         across: Runs of two groups are to be compared too, and their change tested over prompts.
     """
-    if not _has_judge(job):
+    if not _has_judge(job) or (job.all_pairs and not preview):
         return _started(group(runs)), job
     pilot = Pilot()
     prompts = _started(group(pilot.watch(runs)))
+    return prompts, dataclasses.replace(job, sample=_sample_for(job, pilot, preview, across=across))
+
+
+def _sample_for(
+    job: Job, pilot: Pilot, preview: Progress | None = None, *, across: bool = False
+) -> TextSample | None:
+    """None if the log, all of which the pilot has watched, is to be judged whole."""
     has_few = across and len({run.prompt_id for run in pilot.runs}) < FEW_PROMPTS
     if not pilot.runs or has_few or job.survey.tools:  # an agent's results need every pair
-        return prompts, job
+        return None
     reader, most = Scorer(job.without_models()), text_sample.MOST_TEXT_PAIRS / (2 if across else 1)
     for some in (pilot.few(), pilot.runs):  # a few prompts settle it for most logs
         work = list(batches(group_runs(some), len))
         keys, n_pairs = count_text_pairs(x.copies for batch in work for x in reader.read(batch))
         n_pairs *= job.survey.n_runs / len(some)
         if n_pairs <= min(_PAIRS_THAT_TAKE_MINUTES, most / 2):
-            return prompts, job
+            return None
     if preview and n_pairs > _PAIRS_THAT_TAKE_MINUTES:
         quick = dataclasses.replace(reader.job, sample=TextSample(keys, 0))
         for scored in gather(map(Scorer(quick), work), quick)[0]:
             preview(_before_judging(scored, is_whole=len(some) == job.survey.n_runs))
-    if job.all_pairs or n_pairs <= most:
-        return prompts, job
-    return prompts, dataclasses.replace(job, sample=TextSample(keys, most / n_pairs))
+    return None if job.all_pairs or n_pairs <= most else TextSample(keys, most / n_pairs)
 
 
 @contextlib.contextmanager
@@ -83,21 +89,24 @@ def whole_prompts(
             pickle.dump(run.as_plain(), file)
         end = file.tell()
 
-        def again() -> Iterator[Run]:
+        def every_run() -> Iterator[Run]:
+            yield from head
             file.seek(0)
-            stored = iter(lambda: pickle.load(file) if file.tell() < end else None, None)
-            return (run for run in itertools.chain(head, stored) if run.prompt_id not in left_out)
+            while file.tell() < end:
+                yield pickle.load(file)
 
-        may_be_cut = _has_judge(job) and not job.all_pairs and len(ids) > FEW_PROMPTS
-        if may_be_cut and (sample := budgeted(*surveyed(again(), job), group_runs)[1].sample):
-            left_out.update(by_lot(ids)[max(round(sample.share * len(ids)), FEW_PROMPTS) :])
+        if _has_judge(job) and not job.all_pairs and len(ids) > FEW_PROMPTS:
+            watched, job = surveyed(every_run(), job)
+            deque((pilot := Pilot()).watch(watched), maxlen=0)
+            if sample := _sample_for(job, pilot):
+                left_out.update(by_lot(ids)[max(round(sample.share * len(ids)), FEW_PROMPTS) :])
         if left_out:
             text = (
                 "the log has too much free text to judge whole, so this rests on a seeded sample, "
                 f"{len(ids) - len(left_out):,} of its {len(ids):,} prompts; --all-pairs takes all"
             )
             notes.append(Note(text, Severity.CAUTION))
-        yield again
+        yield lambda: (run for run in every_run() if run.prompt_id not in left_out)
 
 
 def _has_judge(job: Job) -> bool:

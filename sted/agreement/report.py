@@ -164,8 +164,7 @@ def _failures(group: ScoredGroup) -> tuple[dict[str, int], dict[str, str]]:
     counts: Counter[str] = Counter()
     first: dict[str, str] = {}
     for tables in group.tables() if group.total("n_valid") < group.total("n_runs") else ():
-        failed = tables.runs[tables.runs["output"] < 0]
-        for source, failure in failed[["source", "failure"]].tolist():
+        for source, failure in tables.failed[["source", "failure"]].tolist():
             counts[failure.kind] += 1
             first.setdefault(failure.kind, f"{source}: {failure.reason}")
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))

@@ -220,6 +220,11 @@ class Tables:
             found[prompt][paths[path]] = each
         return found
 
+    @property
+    def failed(self) -> np.ndarray:
+        """The rows of the invalid runs, outages included. Each has a `failure`."""
+        return self.runs[self.runs["output"] < 0]
+
     def same_but_for(self, paths: frozenset[str]) -> np.ndarray:
         """For each pair, whether it is the same in all other fields."""
         rows, counted = self.pair_fields, np.array([x not in paths for x in self.paths], bool)

@@ -75,7 +75,7 @@ class Place(NamedTuple):
         """The place of a child, given by its index on either side or both."""
         one = None if left is None else field_name(match.left, left)
         other = None if right is None else field_name(match.right, right)
-        name = other if one is None else one if other is None or one <= other else other
+        name = other if one is None else one if other is None else min(one, other)
         return Place(f"{self.field}/{name}", self, match, (left, right))
 
     def pointer(self, side: Literal[0, 1]) -> str:
@@ -183,7 +183,7 @@ def outcome_of(match: Match) -> Outcome:
             conflicts.add(place.field)
         if verdict != "broken":
             verdict = "broken" if decision.kind == "broken" else "changed"
-        answers_alike &= bool(decision.same_answer)
+        answers_alike &= decision.answers_alike
     verdict = "equivalent" if reworded and not fields else verdict
     paths = fields, reworded - fields, conflicts, surely, fields | unsure
     return Outcome(match, match.scores, *paths, verdict, answers_alike)

@@ -56,7 +56,7 @@ class _Panels(NamedTuple):
 
     Attributes:
         judged: Those of `runs` whose free texts are compared too.
-        stand_ins: For each of `runs`, one output for all that have its values.
+        stand_ins: If those are a draw, for each of `runs` one output for all that have its values.
     """
 
     runs: list[list[Node]]
@@ -80,7 +80,7 @@ def score_sides(scorer: Scorer, batch: Sequence[Sequence[list[Run]]]) -> tuple[B
 def _panels(sides: Sequence[PromptRuns], sample: TextSample | None) -> _Panels:
     runs = [draw([*filter(None, x.trees)], PANEL_RUNS, _fingerprint) for x in sides]
     if sample is None or len(set(chain(*runs))) <= 2 * _FEWEST_RUNS:
-        return _Panels(runs, runs, {tree: tree for tree in chain(*runs)})
+        return _Panels(runs, runs, {})
     runs = [sorted(each, key=_fingerprint) for each in runs]
     dice, first = random.Random(ascii(sides[0].logged[0].prompt_id)), dict[Hashable, Node]()
     sizes = [max(round(len(each) * math.sqrt(sample.share / 2)), _FEWEST_RUNS) for each in runs]
@@ -101,7 +101,7 @@ def _across(
     has_values = any(each.n_filled and each.leaves not in texts for each in fields_seen)
 
     def same_values(left: Node, right: Node) -> bool:
-        return texts >= outcomes.of(stand_ins[left], stand_ins[right]).fields
+        return texts >= outcomes.of(stand_ins.get(left, left), stand_ins.get(right, right)).fields
 
     def matrix(alike: Callable[[Node, Node], bool], runs: list[list[Node]]) -> Matrix:
         trees = [*runs[0], *runs[1]]
@@ -109,9 +109,10 @@ def _across(
         return same.reshape(len(trees), len(trees)), np.arange(len(trees)) >= len(runs[0])
 
     outputs = values = matrix(outcomes.same, panels.judged)
-    if has_values and (panels.judged is not panels.runs or (texts and not outputs[0].all())):
+    text_may_differ = bool(texts) and not outputs[0].all()
+    if has_values and (stand_ins or text_may_differ):
         values = matrix(same_values, panels.runs)
-    elif texts and not outputs[0].all():
+    elif text_may_differ:
         values = matrix(outcomes.answer_alike, panels.judged)
     n_values = [
         sum(_n_values(tree) * n for tree, n in side.copies.items()) / max(side.copies.total(), 1)

@@ -129,7 +129,7 @@ def _of_cut_offs(groups: Sequence[ScoredGroup]) -> Iterator[Suggestion]:
     failing = (x for x in groups if x.total("n_valid") < x.total("n_answered"))
     counts: list[int] = []
     for tables in (each for group in failing for each in group.tables()):
-        failed = tables.runs[tables.runs["output"] < 0][["prompt", "failure"]].tolist()
+        failed = tables.failed[["prompt", "failure"]].tolist()
         counts += Counter([at for at, failure in failed if failure.kind == "cut_off"]).values()
     if counts:
         runs = f"{phrases.count(sum(counts), 'run')} in {phrases.count(len(counts), 'prompt')}"

@@ -102,7 +102,7 @@ class Estimator:
         return pool.matrices[field, embeds].take(at[: len(lefts)], 0).take(at[len(lefts) :], 1)
 
     def _texts_in(self, nodes: Nodes) -> set[str]:
-        return set().union(*[(self._known.get(x) or self._contents(x)).texts for x in nodes])
+        return set().union(*[self._contents(node).texts for node in nodes])
 
     def _matrix(self, lefts: Nodes, rights: Nodes, embeds: bool) -> np.ndarray:
         if lefts and rights and len({*lefts, *rights}) == 1:  # as most fields of records are
